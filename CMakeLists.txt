@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(systolab VERSION 0.1.0 LANGUAGES C CXX)
+
+option(SYSTOLAB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SYSTOLAB_WERROR "Treat compiler warnings as errors" OFF)
+set(SYSTOLAB_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data"
+    CACHE PATH "Other projects' workloads and models; tests that need them run when it exists")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+find_package(fmt REQUIRED)
+find_package(hwy REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+find_package(PkgConfig REQUIRED)
+
+include(cmake/Boxes.cmake)
+include(cmake/Embed.cmake)
+include(cmake/Tests.cmake)
+
+add_subdirectory(kernels/tensor)
+add_subdirectory(kernels)
+add_subdirectory(sim)
+add_subdirectory(reports)
+add_subdirectory(bench)

@@ -1,0 +1,19 @@
+// Values as people type them. `what` names the key or flag in the InputError.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace systolab {
+
+int64_t parse_integer(std::string_view text, std::string_view what, int64_t least, int64_t most);
+double parse_positive_number(std::string_view text, std::string_view what);
+bool parse_on_off(std::string_view text, std::string_view what);
+
+std::string_view trimmed(std::string_view text);
+std::string lower_case(std::string_view text);
+std::vector<std::string> split_trimmed(std::string_view text, char separator);
+
+}  // namespace systolab

@@ -1,0 +1,16 @@
+# systolab_embed(<target> <function> <files>...)
+# Compiles text files into <target>, behind a function that the caller declares:
+#   std::span<const EmbeddedFile> systolab::<function>();
+function(systolab_embed target function)
+  set(entries "")
+  foreach(file IN LISTS ARGN)
+    get_filename_component(path "${file}" ABSOLUTE)
+    get_filename_component(name "${file}" NAME)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${path}")
+    file(READ "${path}" text)
+    string(APPEND entries "    {\"${name}\", R\"embedded(${text})embedded\"},\n")
+  endforeach()
+  set(source "${CMAKE_CURRENT_BINARY_DIR}/${function}.cc")
+  configure_file("${PROJECT_SOURCE_DIR}/cmake/embedded.cc.in" "${source}" @ONLY)
+  target_sources(${target} PRIVATE "${source}")
+endfunction()

@@ -1,0 +1,60 @@
+"""Fixtures for the tests that drive the built command."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+ROOT = Path(__file__).parent
+
+
+def pytest_addoption(parser):
+    parser.addoption("--systolab", default=str(ROOT / "build/release/systolab"))
+    parser.addoption("--data-dir", default=str(ROOT.parent / "shared/data"))
+    parser.addoption("--sanitized", action="store_true", help="the command is a sanitizer build")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("release_only") and item.config.getoption("--sanitized"):
+        pytest.skip("needs the release build")
+
+
+class Systolab:
+    """Runs the command in a scratch folder."""
+
+    def __init__(self, path, folder):
+        self.path = path
+        self.folder = folder
+
+    def __call__(self, *args, status=0, **kwargs):
+        command = [self.path, *map(str, args)]
+        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, **kwargs)
+        assert done.returncode == status, f"{command}\n{done.stdout}\n{done.stderr}"
+        return done
+
+    def results(self, *args):
+        """The result document of a command, checked against the shipped schema."""
+        document = json.loads(self(*args, "--json", "-").stdout)
+        schema = json.loads((ROOT / "reports/results.schema.json").read_text())
+        jsonschema.validate(document, schema)
+        return document
+
+    def refusal(self, *args):
+        """The message of a command that must end as bad input."""
+        return self(*args, status=2).stderr
+
+
+@pytest.fixture
+def systolab(request, tmp_path):
+    return Systolab(Path(request.config.getoption("--systolab")).resolve(), tmp_path)
+
+
+@pytest.fixture(scope="session")
+def data_dir(request):
+    """Other projects' workloads and models, which are not part of this repository."""
+    folder = Path(request.config.getoption("--data-dir")).resolve()
+    if not folder.is_dir():
+        pytest.skip(f"no outside data at {folder}")
+    return folder

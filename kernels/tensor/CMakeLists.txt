@@ -1,0 +1,2 @@
+systolab_box(tensor)
+target_link_libraries(systolab_tensor PRIVATE OpenMP::OpenMP_CXX)

@@ -1,0 +1,2 @@
+systolab_box(reports)
+target_link_libraries(systolab_reports PRIVATE nlohmann_json::nlohmann_json)

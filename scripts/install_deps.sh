@@ -1,0 +1,50 @@
+#!/usr/bin/env bash
+# Installs the Debian 12 packages that are missing. Usage: install_deps.sh build|test|lint...
+set -euo pipefail
+
+build=(
+  g++ cmake ninja-build pkg-config git
+  libbenchmark-dev libcli11-dev libfmt-dev nlohmann-json3-dev
+  libhwy-dev libopenblas-openmp-dev libeigen3-dev libdnnl-dev
+  libcsv-dev libinih-dev
+  libonnx-dev libprotobuf-dev libpng-dev
+  python3 python3-jinja2 python3-matplotlib
+)
+test=(
+  libgtest-dev libgmock-dev librapidcheck-dev
+  python3-jsonschema python3-numpy python3-pytest
+  libonnx-testdata
+  make verilator
+)
+lint=(
+  clang-format clang-tidy libomp-dev python3-venv shellcheck
+)
+
+wanted=()
+for group in "$@"; do
+  case $group in
+    build) wanted+=("${build[@]}") ;;
+    test) wanted+=("${test[@]}") ;;
+    lint) wanted+=("${lint[@]}") ;;
+    *) echo "install_deps.sh: unknown group '$group'" >&2 && exit 2 ;;
+  esac
+done
+
+if ! command -v dpkg-query >/dev/null; then
+  echo "Not a Debian system; make sure that these are installed: ${wanted[*]}" >&2
+  exit 0
+fi
+
+missing=()
+for package in "${wanted[@]}"; do
+  status=$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null || true)
+  grep -qx installed <<<"$status" || missing+=("$package")
+done
+((${#missing[@]})) || exit 0
+
+as_root=()
+((EUID == 0)) || as_root=(sudo)
+echo "Installing ${missing[*]}" >&2
+"${as_root[@]}" apt-get update -qq >&2
+"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+  apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
