@@ -6,6 +6,16 @@ target_link_libraries(systolab_bench
   PUBLIC systolab::kernels systolab::reports systolab::sim
   PRIVATE benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
+set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cc")
+add_custom_target(systolab_version BYPRODUCTS "${version_source}" VERBATIM
+  COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${version_source}"
+          "-DVERSION=${PROJECT_VERSION}" "-DBUILD_TYPE=$<CONFIG>"
+          -P "${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake")
+target_sources(systolab_bench PRIVATE "${version_source}")
+set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# CLI11 takes several times longer to optimize than to compile, and it runs once.
+set_source_files_properties(cli/dispatcher.cc PROPERTIES COMPILE_OPTIONS -O0)
+
 add_executable(systolab cli/main.cc)
 target_link_libraries(systolab PRIVATE systolab::bench)
 set_target_properties(systolab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -18,6 +18,17 @@ bool parse_all_of(std::string_view text, T& value) {
   return error == std::errc() && end == text.data() + text.size();
 }
 
+std::string shell_word(std::string_view word) {
+  const auto is_plain = [](unsigned char c) {
+    return std::isalnum(c) != 0 ||
+           std::string_view("%+,-./:=@_").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return std::string(word);
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? std::string("'\\''") : std::string(1, c);
+  return quoted + "'";
+}
+
 }  // namespace
 
 int64_t parse_integer(std::string_view text, std::string_view what, int64_t least, int64_t most) {
@@ -65,6 +76,21 @@ std::vector<std::string> split_trimmed(std::string_view text, char separator) {
     first = end + 1;
   }
   return parts;
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) text += separator;
+    text += part;
+  }
+  return text;
+}
+
+std::string shell_line(const std::vector<std::string>& words) {
+  std::vector<std::string> quoted(words.size());
+  std::ranges::transform(words, quoted.begin(), shell_word);
+  return joined(quoted, " ");
 }
 
 }  // namespace systolab

@@ -15,5 +15,9 @@ bool parse_on_off(std::string_view text, std::string_view what);
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 std::vector<std::string> split_trimmed(std::string_view text, char separator);
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
+
+// The words as one line that a POSIX shell splits into the same words again.
+std::string shell_line(const std::vector<std::string>& words);
 
 }  // namespace systolab

@@ -9,10 +9,18 @@
 
 namespace systolab {
 
+inline constexpr int64_t kMaxLayers = 1'000'000;
+
 struct Layer {
   std::string name;
   ConvShape shape;
   int64_t repeat = 1;  // how often the layer occurs in its network
+  // A product whose second operand is an activation, as in attention: --batch scales its
+  // `groups`, and not its `m`.
+  bool batch_in_groups = false;
+  int64_t batch = 1;    // of a matrix product: the samples that its `m` or `groups` already counts
+  int64_t index = 0;    // in its workload before --filter; set by load_workloads()
+  std::string skipped;  // why nothing can run it; `shape` then means nothing
 };
 
 struct Workload {

@@ -1,0 +1,22 @@
+// NumPy's .npy files, format versions 1 to 3, in either byte order and either axis order. A type
+// that a Tensor can't hold, such as float64, is refused by name and never converted.
+#pragma once
+
+#include <cstdint>
+#include <iosfwd>
+#include <limits>
+#include <string>
+
+#include "systolab/kernels/tensor/tensor.h"
+
+namespace systolab {
+
+// A file that is cut short, or holds more than `max_bytes`, is refused before its tensor is
+// allocated. The InputError starts with the path.
+Tensor read_npy(const std::string& path, int64_t max_bytes = std::numeric_limits<int64_t>::max());
+Tensor read_npy(std::istream& stream, int64_t max_bytes);
+
+// The bytes of the file.
+std::string encode_npy(const Tensor& tensor);
+
+}  // namespace systolab
