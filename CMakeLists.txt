@@ -20,6 +20,11 @@ find_package(nlohmann_json REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 find_package(PkgConfig REQUIRED)
 
+# Each Highway target costs a compilation of every kernel. SSSE3 alone is no longer met, and SVE's
+# vectors have no size, so they can't form the arrays that register tiles are made of.
+set_property(TARGET hwy::hwy APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
+             "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+
 include(cmake/Boxes.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Tests.cmake)

@@ -1,2 +1,45 @@
+option(SYSTOLAB_ONEDNN "Compare with oneDNN when it is found" ON)
+
+find_package(Eigen3 REQUIRED NO_MODULE)
+
 systolab_box(kernels EXCLUDE "^tensor/")
-target_link_libraries(systolab_kernels PUBLIC systolab::tensor PRIVATE hwy::hwy OpenMP::OpenMP_CXX)
+target_link_libraries(systolab_kernels
+  PUBLIC systolab::tensor PRIVATE hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+# Reads the version that a library's header states into <variable>.
+function(systolab_header_version variable header regex)
+  file(STRINGS "${header}" lines REGEX "${regex}")
+  string(REGEX MATCHALL "[0-9]+" numbers "${lines}")
+  list(JOIN numbers "." version)
+  set(${variable} "${version}" PARENT_SCOPE)
+endfunction()
+
+# OpenBLAS is loaded at run time by this path, so that it is the OpenMP build whichever one the
+# system prefers.
+find_library(SYSTOLAB_OPENBLAS_LIBRARY NAMES libopenblas.so.0 openblas
+             PATH_SUFFIXES openblas-openmp REQUIRED)
+find_path(SYSTOLAB_OPENBLAS_INCLUDE_DIR openblas_config.h
+          PATH_SUFFIXES openblas-openmp openblas REQUIRED)
+systolab_header_version(openblas_version "${SYSTOLAB_OPENBLAS_INCLUDE_DIR}/openblas_config.h"
+                        "define OPENBLAS_VERSION")
+target_include_directories(systolab_kernels SYSTEM PRIVATE "${SYSTOLAB_OPENBLAS_INCLUDE_DIR}")
+target_compile_definitions(systolab_kernels PRIVATE
+  SYSTOLAB_OPENBLAS_LIBRARY="${SYSTOLAB_OPENBLAS_LIBRARY}"
+  SYSTOLAB_OPENBLAS_VERSION="${openblas_version}"
+  SYSTOLAB_EIGEN_VERSION="${Eigen3_VERSION}"
+  SYSTOLAB_HIGHWAY_VERSION="${hwy_VERSION}")
+
+# oneDNN's own CMake package demands OpenCL's headers, which its CPU engine doesn't need.
+find_library(SYSTOLAB_ONEDNN_LIBRARY dnnl)
+find_path(SYSTOLAB_ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl_version.h)
+if(SYSTOLAB_ONEDNN AND SYSTOLAB_ONEDNN_LIBRARY AND SYSTOLAB_ONEDNN_INCLUDE_DIR)
+  systolab_header_version(onednn_version
+    "${SYSTOLAB_ONEDNN_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h" "define DNNL_VERSION_[MP]")
+endif()
+if(onednn_version MATCHES "^2\\.")
+  target_include_directories(systolab_kernels SYSTEM PRIVATE "${SYSTOLAB_ONEDNN_INCLUDE_DIR}")
+  target_link_libraries(systolab_kernels PRIVATE "${SYSTOLAB_ONEDNN_LIBRARY}")
+  target_compile_definitions(systolab_kernels PRIVATE SYSTOLAB_ONEDNN_VERSION="${onednn_version}")
+else()
+  message(STATUS "Without oneDNN 2: its rows will be skipped")
+endif()

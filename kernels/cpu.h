@@ -1,0 +1,21 @@
+// What the kernels ask of the CPU besides its SIMD target.
+#pragma once
+
+#include <cstdint>
+
+namespace systolab {
+
+// Bytes of data cache. The first two levels are one core's; the last may be shared.
+struct CacheSizes {
+  int64_t level1, level2, last_level;
+};
+
+const CacheSizes& cache_sizes();
+
+// Whether the SIMD target in use has VNNI's dot product of four bytes. Highway's own target for
+// it asks for more than Cascade Lake and Alder Lake have.
+bool has_vnni();
+
+bool has_amx();  // Intel's tile multiplier, which oneDNN alone uses
+
+}  // namespace systolab

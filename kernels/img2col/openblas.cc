@@ -1,0 +1,85 @@
+#include "systolab/kernels/img2col/openblas.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdlib>
+#include <string_view>
+
+#include "systolab/kernels/simd_target.h"
+#include "systolab/kernels/tensor/error.h"
+
+namespace systolab {
+namespace {
+
+constexpr const char* kCoreVariable = "OPENBLAS_CORETYPE";
+
+struct OpenBlasCore {
+  const char* name;
+  std::string_view simd_target;
+};
+
+// The first core of a target is the one to ask for.
+constexpr std::array<OpenBlasCore, 8> kOpenBlasCores = {{{"SkylakeX", "AVX3"},
+                                                         {"Cooperlake", "AVX3"},
+                                                         {"SapphireRapids", "AVX3"},
+                                                         {"Haswell", "AVX2"},
+                                                         {"Zen", "AVX2"},
+                                                         {"Sandybridge", "AVX"},
+                                                         {"Nehalem", "SSE4"},
+                                                         {"Prescott", "SSE3"}}};
+
+const char* core_for_simd_target() {
+  const std::string target = simd_target();
+  if (target == "SSE4" && !simd_target_is_forced()) return nullptr;  // it knows CPUs this old
+  for (const OpenBlasCore& core : kOpenBlasCores) {
+    if (core.simd_target == target) return core.name;
+  }
+  return nullptr;
+}
+
+std::string simd_target_of_core(const std::string& name) {
+  for (const OpenBlasCore& core : kOpenBlasCores) {
+    if (name == core.name) return std::string(core.simd_target);
+  }
+  return name;
+}
+
+void* open_openblas() {
+  // A value that is already set is somebody's choice.
+  const char* core = std::getenv(kCoreVariable) == nullptr ? core_for_simd_target() : nullptr;
+  if (core != nullptr) setenv(kCoreVariable, core, 1);
+  void* library = dlopen(SYSTOLAB_OPENBLAS_LIBRARY, RTLD_NOW | RTLD_LOCAL);
+  if (core != nullptr) unsetenv(kCoreVariable);
+  if (library == nullptr) throw Unsupported(fmt::format("OpenBLAS did not load: {}", dlerror()));
+  return library;
+}
+
+template <typename Function>
+Function* openblas_function(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr) throw Unsupported(fmt::format("OpenBLAS has no {}", name));
+  return reinterpret_cast<Function*>(address);
+}
+
+OpenBlas load_openblas() {
+  void* library = open_openblas();
+  const std::string core = openblas_function<char*()>(library, "openblas_get_corename")();
+  return {.sgemm = openblas_function<decltype(cblas_sgemm)>(library, "cblas_sgemm"),
+          .sgemv = openblas_function<decltype(cblas_sgemv)>(library, "cblas_sgemv"),
+          .set_threads = openblas_function<void(int)>(library, "openblas_set_num_threads"),
+          .uses_openmp =
+              openblas_function<int()>(library, "openblas_get_parallel")() == OPENBLAS_OPENMP,
+          .core = core,
+          .simd_target = simd_target_of_core(core)};
+}
+
+}  // namespace
+
+const OpenBlas& openblas() {
+  static const OpenBlas library = load_openblas();
+  return library;
+}
+
+}  // namespace systolab

@@ -1,0 +1,125 @@
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <mutex>
+#include <tuple>
+
+#include "systolab/kernels/cpu.h"
+#include "systolab/kernels/peak.h"
+#include "systolab/kernels/simd_target.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "systolab/kernels/peak_simd.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "systolab/kernels/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace systolab::HWY_NAMESPACE {
+namespace {
+
+// Enough independent sums to hide the latency of every multiplier. Returns how many lanes were
+// updated.
+template <typename T, typename Step>
+int64_t update_sums(int64_t rounds, Step step) {
+  constexpr int kSums = kRegisters * 3 / 4;
+  const Tag<T> d;
+  auto factor = hn::Zero(d);
+  Vector<T> sums[kSums];
+  SYSTOLAB_UNROLL
+  for (auto& sum : sums) sum = factor;
+  for (int64_t round = 0; round < rounds; ++round) {
+    SYSTOLAB_UNROLL
+    for (auto& sum : sums) {
+      hold_in_register(factor);
+      sum = step(factor, sum);
+      hold_in_register(sum);
+    }
+  }
+  return rounds * kSums * kLanes;
+}
+
+int64_t float_multiply_adds(int64_t rounds) {
+  using V = Vector<float>;
+  return update_sums<float>(rounds, [](V x, V sum) HWY_ATTR { return hn::MulAdd(x, x, sum); });
+}
+
+// Four products a lane. Without VNNI the fastest way there is the sequence that oneDNN uses,
+// although it saturates: a ceiling has to hold for every contender.
+int64_t byte_multiply_adds(int64_t rounds, [[maybe_unused]] bool vnni) {
+  using V = Vector<int32_t>;
+#if SYSTOLAB_HAS_VNNI
+  if (vnni) {
+    return 4 *
+           update_sums<int32_t>(rounds, [](V x, V sum) HWY_ATTR { return vnni_dot(x, x, sum); });
+  }
+#endif
+  return 4 * update_sums<int32_t>(rounds, [](V x, V sum) HWY_ATTR {
+           const Tag<int32_t> d;
+#if HWY_TARGET == HWY_AVX3
+           return hn::Add(sum, V{_mm512_madd_epi16(_mm512_maddubs_epi16(x.raw, x.raw), x.raw)});
+#elif HWY_TARGET == HWY_AVX2
+           return hn::Add(sum, V{_mm256_madd_epi16(_mm256_maddubs_epi16(x.raw, x.raw), x.raw)});
+#elif HWY_TARGET == HWY_SSE4
+           return hn::Add(sum, V{_mm_madd_epi16(_mm_maddubs_epi16(x.raw, x.raw), x.raw)});
+#else
+           // A dot-product instruction issues no faster than a float multiply-add.
+           const Tag<float> df;
+           return hn::BitCast(
+               d, hn::MulAdd(hn::BitCast(df, x), hn::BitCast(df, x), hn::BitCast(df, sum)));
+#endif
+           static_cast<void>(d);
+         });
+}
+
+}  // namespace
+
+int64_t multiply_adds(DType dtype, bool vnni, int64_t rounds) {
+  return dtype == DType::kF32 ? float_multiply_adds(rounds) : byte_multiply_adds(rounds, vnni);
+}
+
+}  // namespace systolab::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace systolab {
+namespace {
+
+HWY_EXPORT(multiply_adds);
+
+// Bursts are short and the best one counts, so that a busy machine can't lower the ceiling. It is
+// one thread's, for the same reason: no core runs faster because another one works too.
+double measure_one_thread(DType dtype) {
+  using Clock = std::chrono::steady_clock;
+  constexpr int64_t kRoundsPerBurst = 10'000;
+  const bool vnni = has_vnni();
+  const auto deadline = Clock::now() + std::chrono::milliseconds(50);
+  double best = 0;
+  for (int burst = 0; burst < 20 || Clock::now() < deadline; ++burst) {
+    const auto start = Clock::now();
+    const int64_t done = HWY_DYNAMIC_DISPATCH(multiply_adds)(dtype, vnni, kRoundsPerBurst);
+    const std::chrono::duration<double, std::nano> elapsed = Clock::now() - start;
+    best = std::max(best, 2 * static_cast<double>(done) / elapsed.count());
+  }
+  return best;
+}
+
+}  // namespace
+
+double peak_gflops(DType dtype, int threads) {
+  static std::mutex mutex;
+  static std::map<std::tuple<DType, std::string>, double> measured;
+  const std::scoped_lock lock(mutex);
+  double& one_thread = measured[{dtype, simd_target()}];
+  if (one_thread == 0) one_thread = measure_one_thread(dtype);
+
+  // AMX does 1,024 byte products a cycle where two VNNI units do 128.
+  const bool amx = dtype == DType::kI8 && has_amx() && !simd_target_is_forced();
+  return one_thread * (amx ? 8 : 1) * std::min(threads, omp_get_num_procs());
+}
+
+}  // namespace systolab
+#endif
