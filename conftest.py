@@ -1,6 +1,7 @@
 """Fixtures for the tests that drive the built command."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 
@@ -58,3 +59,38 @@ def data_dir(request):
     if not folder.is_dir():
         pytest.skip(f"no outside data at {folder}")
     return folder
+
+
+class Browser:
+    """Headless Chromium. `driver` is Selenium's."""
+
+    def __init__(self, driver):
+        self.driver = driver
+
+    def open(self, path):
+        self.driver.get(Path(path).resolve().as_uri())
+        return self.driver
+
+    def errors(self):
+        """Script errors and failed loads since the last call."""
+        log = self.driver.get_log("browser")
+        return [entry["message"] for entry in log if entry["level"] == "SEVERE"]
+
+
+@pytest.fixture(scope="session")
+def browser(request):
+    if request.config.getoption("--sanitized"):
+        pytest.skip("pages are tested with the release build")
+    from selenium import webdriver  # slow to import, and few tests need it
+
+    options = webdriver.ChromeOptions()
+    options.add_argument("--headless=new")
+    options.add_argument("--window-size=1280,1000")
+    options.add_argument("--disable-dev-shm-usage")
+    options.add_argument("--disable-background-networking")
+    options.add_argument("--host-resolver-rules=MAP * ~NOTFOUND")  # pages are self-contained
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # Chromium's sandbox doesn't support root
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(options=options) as driver:
+        yield Browser(driver)

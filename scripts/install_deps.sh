@@ -15,6 +15,7 @@ test=(
   python3-jsonschema python3-numpy python3-pytest
   libonnx-testdata
   make verilator
+  chromium chromium-driver fonts-dejavu-core python3-selenium
 )
 lint=(
   clang-format clang-tidy libomp-dev python3-venv shellcheck
