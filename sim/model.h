@@ -44,7 +44,7 @@ struct Cost {
   CycleCounts cycles;
   AccessCounts accesses;
   int64_t dram_read_bytes = 0, dram_write_bytes = 0;
-  int64_t buffer_traffic_bytes = 0, weight_buffer_traffic_bytes = 0;  // fills and spills included
+  double buffer_traffic_bytes = 0, weight_buffer_traffic_bytes = 0;  // fills and spills included
   double register_write_bytes = 0;
   Storage storage;
 
