@@ -1,2 +1,4 @@
 systolab_box(reports)
-target_link_libraries(systolab_reports PRIVATE nlohmann_json::nlohmann_json)
+# The tensor box is here for its error types alone.
+target_link_libraries(systolab_reports PUBLIC nlohmann_json::nlohmann_json PRIVATE systolab::tensor)
+systolab_embed(systolab_reports embedded_schemas results.schema.json)

@@ -1,0 +1,92 @@
+#include "systolab/reports/identity.h"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+struct IdentitySetting {
+  std::string_view key;
+  std::string_view usual;  // left out of names; changing one would rename every dashboard's series
+};
+
+const std::vector<IdentitySetting>& identity_settings(const Row& row) {
+  static const std::vector<IdentitySetting> array = {{"overlap", "off"},
+                                                     {"pack_groups", "off"},
+                                                     {"clock_mhz", "1000"},
+                                                     {"vector_lanes", "32"},
+                                                     {"dram_bandwidth", ""},
+                                                     {"buffer_kib", ""},
+                                                     {"weight_buffer_kib", ""},
+                                                     {"accumulator_depth", ""},
+                                                     {"dram_weights_only", "off"},
+                                                     {"whole_weight_tiles", "off"},
+                                                     {"energy_table", "7nm"},
+                                                     {"workload_batch", "1"},
+                                                     {"varied", ""}};
+  static const std::vector<IdentitySetting> cpu = {
+      {"threads", "1"}, {"layout", "nhwc"}, {"workload_batch", "1"}};
+  return is_array_row(row) ? array : cpu;
+}
+
+// A layer's name is the only part that keeps its slashes, so a name still reads one way only.
+std::string without_slashes(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    escaped += c == '/' ? "%2F" : c == '%' ? "%25" : std::string(1, c);
+  }
+  return escaped;
+}
+
+std::string identity_part(const Row& row, std::string_view key) {
+  return without_slashes(row.text(key).value_or(""));
+}
+
+}  // namespace
+
+std::string settings_of(const Row& row) {
+  std::string name = identity_part(row, "dtype");
+  if (is_array_row(row)) {
+    name += fmt::format("/{}x{}", row.integer("rows").value_or(0), row.integer("cols").value_or(0));
+  }
+  for (const IdentitySetting& setting : identity_settings(row)) {
+    const std::optional<Value> value = row.find(setting.key);
+    if (!value) continue;
+    const std::string text = value_text(*value);
+    if (text != setting.usual) name += fmt::format("/{}={}", setting.key, without_slashes(text));
+  }
+  return name;
+}
+
+std::string series_of(const Row& row) {
+  return fmt::format("{}/{}/{}", identity_part(row, "workload"), identity_part(row, "impl"),
+                     settings_of(row));
+}
+
+std::string identity_of(const Row& row) {
+  const std::optional<std::string> layer = row.text("layer");
+  std::string name =
+      fmt::format("{}/{}/{}/{}", identity_part(row, "workload"), layer.value_or("total"),
+                  identity_part(row, "impl"), settings_of(row));
+  if (row.has("filter")) name += "/filter=" + identity_part(row, "filter");
+  // Not layer_index, which would rename every later layer when one is inserted.
+  const int64_t occurrence = row.integer("layer_occurrence").value_or(1);
+  if (occurrence > 1 || layer == "total") name += fmt::format("/occurrence={}", occurrence);
+  return name;
+}
+
+Row series_keys(const Row& row) {
+  Row keys;
+  const auto copy = [&](std::string_view key) {
+    if (auto value = row.find(key)) keys.set(key, std::move(*value));
+  };
+  for (const std::string_view key : {"workload", "impl", "dtype", "rows", "cols"}) copy(key);
+  for (const IdentitySetting& setting : identity_settings(row)) copy(setting.key);
+  return keys;
+}
+
+}  // namespace systolab

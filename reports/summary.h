@@ -1,0 +1,15 @@
+// What a person reads after `run` and `sim`: for each layer and in total, the fastest CPU kernel
+// and the dataflow with the fewest cycles, and what would change the winner.
+#pragma once
+
+#include <string>
+
+#include "systolab/reports/row.h"
+
+namespace systolab {
+
+// Needs `results.totals`. An array's total should have `cycles_with_overlap` and
+// `cycles_without_overlap`, which come from modelling the workload under both settings.
+std::string summary_text(const Results& results);
+
+}  // namespace systolab
