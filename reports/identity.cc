@@ -73,9 +73,7 @@ std::string identity_of(const Row& row) {
       fmt::format("{}/{}/{}/{}", identity_part(row, "workload"), layer.value_or("total"),
                   identity_part(row, "impl"), settings_of(row));
   if (row.has("filter")) name += "/filter=" + identity_part(row, "filter");
-  // Not layer_index, which would rename every later layer when one is inserted.
-  const int64_t occurrence = row.integer("layer_occurrence").value_or(1);
-  if (occurrence > 1 || layer == "total") name += fmt::format("/occurrence={}", occurrence);
+  if (layer == "total") name += "/row=layer";
   return name;
 }
 

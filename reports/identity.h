@@ -12,7 +12,8 @@ namespace systolab {
 inline bool is_array_row(const Row& row) { return row.has("rows"); }
 
 // "resnet18/conv1/ws/f32/32x32/overlap=on", with "total" for the layer in a total. A setting at
-// its default is left out, so that names survive the addition of settings.
+// its default is left out, so that names survive the addition of settings; so is layer_index,
+// which changes when a layer is inserted.
 std::string identity_of(const Row& row);
 
 // The same without the layer: shared by a total and the rows that it adds up.

@@ -5,11 +5,16 @@
 #include <string>
 
 #include "systolab/reports/row.h"
+#include "systolab/reports/text/sections.h"
 
 namespace systolab {
 
 // Needs `results.totals`. An array's total should have `cycles_with_overlap` and
 // `cycles_without_overlap`, which come from modelling the workload under both settings.
-std::string summary_text(const Results& results);
+Sections summary_sections(const Results& results);
+
+inline std::string summary_text(const Results& results) {
+  return sections_text(summary_sections(results));
+}
 
 }  // namespace systolab

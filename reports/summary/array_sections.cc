@@ -1,0 +1,176 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "systolab/reports/summary/contest.h"
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+std::string memory_limits_text(const Row& row) {
+  std::string text;
+  const auto add = [&](std::string_view key, std::string_view before, std::string_view after) {
+    if (const auto value = row.find(key)) {
+      text += fmt::format(", {} {}{}", before, value_text(*value), after);
+    }
+  };
+  add("dram_bandwidth", "DRAM", " B/cycle");
+  add("buffer_kib", "buffer", " KiB");
+  add("weight_buffer_kib", "weight buffer", " KiB");
+  add("accumulator_depth", "accumulator depth", "");
+  return text;
+}
+
+bool has_memory_limits(const Contest& contest) {
+  return !memory_limits_text(*contest.settings).empty();
+}
+
+bool overlaps(const Contest& contest) { return contest.settings->flag("overlap") == true; }
+
+std::string array_heading(const Contest& contest) {
+  const Row& row = *contest.settings;
+  return fmt::format("{}: cycles on a {}x{} array, overlap {}{}{}", workload_text(row),
+                     row.integer("rows").value_or(0), row.integer("cols").value_or(0),
+                     value_text(overlaps(contest)),
+                     row.flag("pack_groups") == true ? ", groups packed" : "",
+                     has_memory_limits(contest) ? memory_limits_text(row) : ", unlimited memory");
+}
+
+std::vector<std::string> array_line(const Entrants& entrants) {
+  std::vector<std::string> cells = {layer_text(entrants)};
+  for (const Row* row : entrants) {
+    const bool wrong = row != nullptr && row->flag("verified") == false;
+    cells.push_back(row == nullptr ? "" : wrong ? "WRONG" : count_cell(row, "cycles"));
+  }
+  if (const auto winners = winners_by(entrants, "cycles"); !winners.empty()) {
+    const Row* best = winners.front();
+    cells.insert(cells.end(),
+                 {impls_text(winners, "="), figure_text(best, "utilization", percent_text),
+                  count_cell(best, "fill_latency"), count_cell(best, "stall_cycles"),
+                  best->text("bound").value_or(""), figure_text(best, "energy_pj", energy_text)});
+  }
+  return cells;
+}
+
+Table array_layer_table(const Contest& contest) {
+  Table table{{{"layer", Align::kLeft}}};
+  auto& columns = table.columns;
+  for (const std::string& impl : contest.impls) columns.push_back({impl});
+  columns.insert(columns.end(), {{"fewest", Align::kLeft}, {"utilization"}, {"fill latency"}});
+  if (has_memory_limits(contest)) {
+    columns.insert(columns.end(), {{"stalls"}, {"bound", Align::kLeft}, {"energy"}});
+  }
+  for (const Entrants& layer : contest.layers) table.rows.push_back(array_line(layer));
+  if (std::ranges::count(contest.totals, nullptr) < std::ssize(contest.totals)) {
+    table.rows.emplace_back();
+    table.rows.push_back(array_line(contest.totals));
+  }
+  return table;
+}
+
+std::string_view cycles_key(bool overlap) {
+  return overlap ? "cycles_with_overlap" : "cycles_without_overlap";
+}
+
+// Utilization is inversely proportional to cycles, the work and the array being the same.
+std::string utilization_cell(const Row& total, std::string_view key) {
+  const double busy = total.number("utilization").value_or(0) * total.number("cycles").value_or(0);
+  return figure_text(&total, key, [busy](double cycles) { return percent_text(busy / cycles); });
+}
+
+Table array_total_table(const Contest& contest) {
+  const bool limited = has_memory_limits(contest);
+  const bool stepped = std::ranges::any_of(
+      contest.totals, [](const Row* row) { return row != nullptr && row->has("verified"); });
+  Table table{{{"dataflow", Align::kLeft},
+               {"overlap off"},
+               {"utilization"},
+               {"overlap on"},
+               {"utilization"},
+               {fmt::format("chip time ({})", value_text(overlaps(contest)))}}};
+  auto& columns = table.columns;
+  if (limited) {
+    columns.insert(columns.end(), {{"stalls"}, {"bound", Align::kLeft}, {"DRAM"}, {"energy"}});
+  }
+  if (stepped) columns.insert(columns.end(), {{"simulated in"}, {"verified", Align::kLeft}});
+
+  for (const Row* row : contest.totals) {
+    if (row == nullptr || !row->has("cycles")) continue;
+    std::vector<std::string>& cells = table.rows.emplace_back(1, row->text("impl").value_or(""));
+    for (const bool overlap : {false, true}) {
+      const std::string_view key = overlap == overlaps(contest) ? "cycles" : cycles_key(overlap);
+      cells.insert(cells.end(), {count_cell(row, key), utilization_cell(*row, key)});
+    }
+    cells.push_back(figure_text(row, "modelled_time_ns", duration_text));
+    if (limited) {
+      cells.insert(cells.end(), {count_cell(row, "stall_cycles"), row->text("bound").value_or(""),
+                                 bytes_text(row->number("dram_read_bytes").value_or(0) +
+                                            row->number("dram_write_bytes").value_or(0)),
+                                 figure_text(row, "energy_pj", energy_text)});
+    }
+    cells.insert(cells.end(),
+                 {figure_text(row, "simulation_time_ns", duration_text), verified_text(*row)});
+  }
+  return table;
+}
+
+void add_verdict(const Contest& contest, std::vector<std::string>& notes) {
+  const std::vector<const Row*> winners = winners_by(contest.totals, "cycles");
+  if (winners.empty() || contest.impls.size() < 2) return;
+  const std::string margin = margin_text(contest.totals, "cycles", "as many");
+  notes.push_back(fmt::format("Fewest cycles with overlap {}: {}, {} at {} utilization{}{}.",
+                              value_text(overlaps(contest)), impls_text(winners, " and "),
+                              count_cell(winners.front(), "cycles"),
+                              figure_text(winners.front(), "utilization", percent_text),
+                              margin.empty() ? "" : "; ", margin));
+
+  const bool other = !overlaps(contest);
+  const std::vector<const Row*> then = winners_by(contest.totals, cycles_key(other));
+  if (then.empty()) return;
+  const bool flips = std::ranges::find_first_of(then, winners) == then.end();
+  notes.push_back(fmt::format("With overlap {} the winner {} {}, at {} cycles.", value_text(other),
+                              flips             ? "flips to"
+                              : then == winners ? "is still"
+                                                : "is",
+                              impls_text(then, " and "),
+                              count_cell(then.front(), cycles_key(other))));
+}
+
+// Depthwise layers are the usual case: each small group takes a whole fold.
+void add_packing_hint(const Contest& contest, std::vector<std::string>& notes) {
+  const std::vector<const Row*> winners = winners_by(contest.totals, "cycles");
+  if (winners.empty() || contest.settings->flag("pack_groups") == true) return;
+  const Row& total = *winners.front();
+  const size_t column = std::ranges::find(contest.totals, &total) - contest.totals.begin();
+  const auto grouped_share = [&](std::string_view key) {
+    double sum = 0;
+    for (const Entrants& layer : contest.layers) {
+      const Row* row = layer[column];
+      if (row != nullptr && row->integer("groups") > 1 &&
+          row->number("mapping_efficiency") <= 0.5) {
+        sum += row->number(key).value_or(0) * row->number("repeat").value_or(1);
+      }
+    }
+    return sum / total.number(key).value_or(1);
+  };
+  const double cycles = grouped_share("cycles");
+  const double macs = grouped_share("macs");
+  if (cycles < 0.1 || cycles < 2 * macs) return;
+  notes.push_back(
+      fmt::format("Small groups take {} of {}'s cycles for {} of the MACs; --pack-groups lets them "
+                  "share folds.",
+                  percent_text(cycles), contest.impls[column], percent_text(macs)));
+}
+
+}  // namespace
+
+Sections array_sections(const Contest& contest) {
+  std::vector<std::string> notes = trouble_notes(contest);
+  add_verdict(contest, notes);
+  add_packing_hint(contest, notes);
+  return {{array_heading(contest), array_layer_table(contest)},
+          {"", array_total_table(contest), notes}};
+}
+
+}  // namespace systolab

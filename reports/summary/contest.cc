@@ -1,0 +1,162 @@
+#include "systolab/reports/summary/contest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "systolab/reports/identity.h"
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+class ContestSorter {
+ public:
+  void add(const Row& row) {
+    const size_t index = contest_of(row);
+    Contest& contest = contests_[index];
+    const std::string impl = row.text("impl").value_or("");
+    const size_t column = std::ranges::find(contest.impls, impl) - contest.impls.begin();
+    if (column == contest.impls.size()) contest.impls.push_back(impl);
+
+    Entrants* entrants = &contest.totals;
+    if (const auto layer = row.text("layer")) {
+      const auto [entry, is_new] = layer_of_[index].emplace(*layer, contest.layers.size());
+      if (is_new) contest.layers.emplace_back();
+      entrants = &contest.layers[entry->second];
+    }
+    entrants->resize(contest.impls.size());
+    // Totals of several filters, merged: none of them is the total of all the layers shown.
+    if ((*entrants)[column] != nullptr && row.has("filter")) {
+      if ((*entrants)[column]->has("filter")) ambiguous_.push_back(index);
+      return;
+    }
+    (*entrants)[column] = &row;
+  }
+
+  std::vector<Contest> finish() {
+    for (const size_t index : ambiguous_) contests_[index].totals.clear();
+    for (Contest& contest : contests_) {
+      contest.totals.resize(contest.impls.size());
+      for (Entrants& layer : contest.layers) layer.resize(contest.impls.size());
+    }
+    return std::move(contests_);
+  }
+
+ private:
+  size_t contest_of(const Row& row) {
+    const std::string key = settings_of(row) + '\n' + row.text("workload").value_or("");
+    const auto [entry, is_new] = contest_of_.emplace(key, contests_.size());
+    if (is_new) {
+      contests_.push_back({&row});
+      layer_of_.emplace_back();
+    }
+    return entry->second;
+  }
+
+  std::vector<Contest> contests_;
+  std::unordered_map<std::string, size_t> contest_of_;
+  std::vector<std::unordered_map<std::string, size_t>> layer_of_;
+  std::vector<size_t> ambiguous_;
+};
+
+std::string layers_text(const std::vector<const Row*>& rows, size_t layers) {
+  if (rows.size() == layers && layers > 1) return "every layer";
+  std::string first = rows.front()->text("layer").value_or("");
+  return rows.size() == 1 ? first : fmt::format("{} and {} more", first, rows.size() - 1);
+}
+
+}  // namespace
+
+std::vector<Contest> contests_in(const Results& results) {
+  ContestSorter sorter;
+  for (const Row& row : results.results) sorter.add(row);
+  for (const Row& row : results.totals) {
+    if (!row.has("design_index")) sorter.add(row);
+  }
+  return sorter.finish();
+}
+
+std::vector<const Row*> winners_by(const Entrants& entrants, std::string_view key) {
+  std::vector<const Row*> winners;
+  for (const Row* row : entrants) {
+    if (row == nullptr || !row->number(key) || row->flag("verified") == false) continue;
+    // Counts are compared as integers, since a double can't tell large ones apart.
+    const auto rank = [key](const Row* of) { return std::pair(of->number(key), of->integer(key)); };
+    if (!winners.empty() && rank(row) < rank(winners.front())) winners.clear();
+    if (winners.empty() || rank(row) == rank(winners.front())) winners.push_back(row);
+  }
+  return winners;
+}
+
+std::string impls_text(const std::vector<const Row*>& rows, std::string_view separator) {
+  std::string text;
+  for (const Row* row : rows) {
+    if (!text.empty()) text += separator;
+    text += row->text("impl").value_or("");
+  }
+  return text;
+}
+
+std::string margin_text(const Entrants& entrants, std::string_view key, std::string_view as_much) {
+  const std::vector<const Row*> winners = winners_by(entrants, key);
+  Entrants others = entrants;
+  std::erase_if(others, [&](const Row* row) { return std::ranges::count(winners, row) > 0; });
+  const std::vector<const Row*> second = winners_by(others, key);
+  if (second.empty()) return "";
+  return fmt::format("{} {} {:.2f}x {}", impls_text(second, " and "),
+                     second.size() == 1 ? "takes" : "take",
+                     *second.front()->number(key) / *winners.front()->number(key), as_much);
+}
+
+std::string workload_text(const Row& row) {
+  std::string text = row.text("workload").value_or("");
+  if (const auto batch = row.integer("workload_batch")) text += fmt::format(" (batch {})", *batch);
+  if (const auto dtype = row.text("dtype")) text += ", " + *dtype;
+  return text;
+}
+
+std::string layer_text(const Entrants& entrants) {
+  for (const Row* row : entrants) {
+    if (row == nullptr || !row->has("layer")) continue;
+    const int64_t repeat = row->integer("repeat").value_or(1);
+    return row->text("layer").value_or("") + (repeat == 1 ? "" : fmt::format(" (x{})", repeat));
+  }
+  return "total";
+}
+
+std::string verified_text(const Row& row) {
+  if (!row.has("verified")) return "";
+  return row.flag("verified") == true ? "yes" : "WRONG";
+}
+
+std::string count_cell(const Row* row, std::string_view key) {
+  return row != nullptr && row->integer(key) ? count_text(*row->integer(key)) : "-";
+}
+
+std::vector<std::string> trouble_notes(const Contest& contest) {
+  std::vector<std::string> notes;
+  for (size_t column = 0; column < contest.impls.size(); ++column) {
+    std::vector<const Row*> skipped;
+    std::vector<const Row*> wrong;
+    for (const Entrants& layer : contest.layers) {
+      const Row* row = layer[column];
+      if (row != nullptr && row->has("skipped")) skipped.push_back(row);
+      if (row != nullptr && row->flag("verified") == false) wrong.push_back(row);
+    }
+    const std::string& impl = contest.impls[column];
+    if (!wrong.empty()) {
+      notes.push_back(fmt::format("{} got WRONG values in {}.", impl,
+                                  layers_text(wrong, contest.layers.size())));
+    }
+    if (!skipped.empty()) {
+      notes.push_back(fmt::format("{} skipped {}: {}", impl,
+                                  layers_text(skipped, contest.layers.size()),
+                                  skipped.front()->text("skipped").value_or("")));
+    }
+  }
+  return notes;
+}
+
+}  // namespace systolab

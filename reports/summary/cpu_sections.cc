@@ -1,0 +1,85 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "systolab/reports/summary/contest.h"
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+std::string cpu_heading(const Row& row) {
+  const int64_t threads = row.integer("threads").value_or(1);
+  return fmt::format("{}: CPU kernels, {} thread{}, {}", workload_text(row), threads,
+                     threads == 1 ? "" : "s", row.text("layout").value_or("nhwc"));
+}
+
+std::string time_cell(const Row* row) {
+  if (row == nullptr) return "";
+  if (row->flag("verified") == false) return "WRONG";
+  if (row->has("time_ns")) return figure_text(row, "time_ns", duration_text);
+  return row->has("verified") ? "ok" : "-";
+}
+
+Table cpu_layer_table(const Contest& contest, bool timed) {
+  Table table{{{"layer", Align::kLeft}}};
+  for (const std::string& impl : contest.impls) table.columns.push_back({impl});
+  if (timed) table.columns.insert(table.columns.end(), {{"fastest", Align::kLeft}, {"of peak"}});
+
+  const auto add_line = [&table](const Entrants& entrants) {
+    std::vector<std::string>& cells = table.rows.emplace_back(1, layer_text(entrants));
+    for (const Row* row : entrants) cells.push_back(time_cell(row));
+    if (const auto winners = winners_by(entrants, "time_ns"); !winners.empty()) {
+      cells.push_back(impls_text(winners, "="));
+      cells.push_back(figure_text(winners.front(), "utilization", percent_text));
+    }
+  };
+  for (const Entrants& layer : contest.layers) add_line(layer);
+  if (std::ranges::count(contest.totals, nullptr) < std::ssize(contest.totals)) {
+    table.rows.emplace_back();
+    add_line(contest.totals);
+  }
+  return table;
+}
+
+Table cpu_total_table(const Contest& contest) {
+  Table table{{{"kernel", Align::kLeft},
+               {"time"},
+               {"spread"},
+               {"GFLOP/s"},
+               {"of peak"},
+               {"host cycles"},
+               {"workspace"},
+               {"target", Align::kLeft},
+               {"verified", Align::kLeft}}};
+  for (const Row* row : contest.totals) {
+    if (row == nullptr || !row->has("time_ns")) continue;
+    table.rows.push_back(
+        {row->text("impl").value_or(""), figure_text(row, "time_ns", duration_text),
+         figure_text(row, "time_cv", percent_text),
+         figure_text(row, "gflops", [](double rate) { return fmt::format("{:.1f}", rate); }),
+         figure_text(row, "utilization", percent_text),
+         fmt::format("{} {}", count_cell(row, "cycles"), row->text("cycle_source").value_or("")),
+         figure_text(row, "workspace_bytes", bytes_text), row->text("simd_target").value_or(""),
+         verified_text(*row)});
+  }
+  return table;
+}
+
+}  // namespace
+
+Sections cpu_sections(const Contest& contest) {
+  const bool timed = std::ranges::any_of(
+      contest.layers, [](const Entrants& layer) { return !winners_by(layer, "time_ns").empty(); });
+  std::vector<std::string> notes = trouble_notes(contest);
+  if (const std::string margin = margin_text(contest.totals, "time_ns", "as long");
+      !margin.empty()) {
+    const std::vector<const Row*> winners = winners_by(contest.totals, "time_ns");
+    notes.push_back(fmt::format("Fastest CPU kernel: {}, {}; {}.", impls_text(winners, " and "),
+                                figure_text(winners.front(), "time_ns", duration_text), margin));
+  }
+  return {{cpu_heading(*contest.settings), cpu_layer_table(contest, timed)},
+          {"", cpu_total_table(contest), notes}};
+}
+
+}  // namespace systolab
