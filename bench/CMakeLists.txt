@@ -16,6 +16,9 @@ set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCL
 # CLI11 takes several times longer to optimize than to compile, and it runs once.
 set_source_files_properties(cli/dispatcher.cc PROPERTIES COMPILE_OPTIONS -O0)
 
+file(GLOB hardware_presets CONFIGURE_DEPENDS hardware/presets/*.json)
+systolab_embed(systolab_bench hardware_preset_files ${hardware_presets})
+
 add_executable(systolab cli/main.cc)
 target_link_libraries(systolab PRIVATE systolab::bench)
 set_target_properties(systolab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

@@ -14,6 +14,9 @@
 
 namespace systolab {
 
+// As the value of a memory limit, lifts the one that a preset sets.
+inline constexpr std::string_view kUnlimitedWord = "unlimited";
+
 // What a preset or hardware file describes.
 struct HardwareSpec {
   Hardware hardware;
@@ -25,6 +28,7 @@ struct HardwareSetting {
   std::string key;         // in files and rows: "dram_bandwidth"
   std::string value_name;  // empty for a flag that is a bare switch
   std::string help;
+  bool is_on_off;
   // `what` names the flag, or the file and key, in the InputError.
   std::function<void(Hardware&, std::string_view text, std::string_view what)> parse;
   std::function<std::optional<Value>(const Hardware&)> value;  // empty when unlimited
