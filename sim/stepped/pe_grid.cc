@@ -1,0 +1,242 @@
+#include "systolab/sim/stepped/pe_grid.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace systolab {
+namespace {
+
+// The steps of an event of `length` ticks from `start` that fall in the ticks being run.
+struct StepRange {
+  StepRange(int64_t start, int64_t length, int64_t first_tick, int64_t tick_count)
+      : begin(std::max<int64_t>(0, first_tick - start)),
+        end(std::min(length, first_tick + tick_count - start)),
+        slot(start - first_tick) {}
+
+  int64_t count() const { return std::max<int64_t>(0, end - begin); }
+
+  int64_t begin, end;
+  int64_t slot;  // step i happens in tick slot + i of those being run
+};
+
+template <typename T>
+void keep_history(T* line, int64_t history, int64_t last_count) {
+  std::memmove(line, line + last_count, static_cast<size_t>(history) * sizeof(T));
+}
+
+int64_t delay_line_history(const Mapping& mapping, const PeKernel& kernel) {
+  return mapping.rows + round_up(mapping.cols, kernel.lanes);
+}
+
+}  // namespace
+
+template <typename T>
+PeGrid<T>::PeGrid(const Mapping& mapping, const PeKernel& kernel, EdgeMatrices& matrices,
+                  int threads)
+    : mapping_(mapping),
+      kernel_(kernel),
+      matrices_(matrices),
+      threads_(threads),
+      history_(delay_line_history(mapping, kernel)),
+      line_length_(history_ + kMaxTicks),
+      left_lines_(static_cast<size_t>(mapping.rows * line_length_)),
+      shift_steps_(static_cast<size_t>(line_length_), kNoSignal),
+      exchange_rows_(shift_steps_) {
+  const auto plane = [&](int64_t rows) { return Tensor(dtype_of<T>(), {rows, kernel.lanes}); };
+  for (int64_t col = 0; col < mapping.cols; col += kernel.lanes) {
+    strips_.push_back({plane(mapping.rows), plane(mapping.rows), plane(mapping.rows),
+                       plane(kStreamTicks + 1), plane(kStreamTicks), col + kernel.lanes - 1});
+  }
+}
+
+template <typename T>
+int64_t PeGrid<T>::state_bytes(const Mapping& mapping, const PeKernel& kernel) {
+  const int64_t lines = (mapping.rows + 2) * (delay_line_history(mapping, kernel) + kMaxTicks);
+  const int64_t strips =
+      round_up(mapping.cols, kernel.lanes) * (3 * mapping.rows + 2 * kStreamTicks);
+  return (lines + strips) * static_cast<int64_t>(sizeof(T));
+}
+
+template <typename T>
+void PeGrid<T>::advance(std::span<const ColumnControl> controls, const std::deque<Pass>& passes,
+                        std::vector<ResultEvent>* results) {
+  const auto count = static_cast<int64_t>(controls.size());
+  keep_history(shift_steps_.data(), history_, last_count_);
+  keep_history(exchange_rows_.data(), history_, last_count_);
+  for (int64_t tick = 0; tick < count; ++tick) {
+    shift_steps_[history_ + tick] = controls[tick].shift_step;
+    exchange_rows_[history_ + tick] = controls[tick].exchange_row;
+  }
+  passes_.assign(passes.begin(), passes.end());
+
+  int64_t left_reads = 0;
+#pragma omp parallel num_threads(results == nullptr ? threads_ : 1)
+  {
+#pragma omp for reduction(+ : left_reads)
+    for (int64_t row = 0; row < mapping_.rows; ++row) left_reads += feed_row(row, count);
+#pragma omp for nowait
+    for (size_t strip = 0; strip < strips_.size(); ++strip) {
+      advance_strip(strips_[strip], count, results);
+    }
+  }
+  left_reads_ += left_reads;
+  ticks_ += count;
+  last_count_ = count;
+}
+
+// Returns how many operands it read.
+template <typename T>
+int64_t PeGrid<T>::feed_row(int64_t row, int64_t count) {
+  T* line = &left_lines_[row * line_length_];
+  keep_history(line, history_, last_count_);
+  T* fresh = line + history_;
+  int64_t reads = 0;
+  int64_t filled = 0;
+  for (const Pass& pass : passes_) {
+    const StepRange steps(pass.stream_tick, pass.size[mapping_.in_time], ticks_, count);
+    const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_rows, row);
+    if (steps.count() == 0 || !lane) continue;
+    const T* source = matrices_.left.template line<T>(lane->group, lane->index);
+    std::fill(fresh + filled, fresh + steps.slot + steps.begin, T{0});
+    std::copy_n(source + pass.begin[mapping_.in_time] + steps.begin, steps.count(),
+                fresh + steps.slot + steps.begin);
+    filled = steps.slot + steps.end;
+    reads += steps.count();
+  }
+  std::fill(fresh + filled, fresh + count, T{0});
+  return reads;
+}
+
+template <typename T>
+void PeGrid<T>::advance_strip(Strip& strip, int64_t count, std::vector<ResultEvent>* results) {
+  const int64_t lanes = kernel_.lanes;
+  T* down_stream = strip.down_stream.template data<T>();
+  T* second_stream = strip.second_stream.template data<T>();
+  auto oldest = passes_.cbegin();
+  for (int64_t done = 0; done < count; done += kStreamTicks) {
+    const Ticks ticks{ticks_ + done, std::min(kStreamTicks, count - done)};
+    const auto has_left = [&](const Pass& pass) {
+      return pass.stream_tick + pass.size[mapping_.in_time] + 2 * mapping_.rows + strip.last_col <
+             ticks.first;
+    };
+    const auto has_begun = [&](const Pass& pass) {
+      return pass.stream_tick - mapping_.rows < ticks.first + ticks.count;
+    };
+    oldest = std::find_if_not(oldest, passes_.cend(), has_left);
+    const std::span<const Pass> present(oldest,
+                                        std::find_if_not(oldest, passes_.cend(), has_begun));
+
+    std::fill_n(down_stream, ticks.count * lanes, T{0});
+    std::fill_n(second_stream, ticks.count * lanes, T{0});
+    for (const Pass& pass : present) feed_top(strip, pass, ticks);
+
+    // Row r is r ticks late, which one element less between rows provides.
+    const int64_t window = history_ + done - strip.last_col;
+    kernel_.advance({mapping_.rows, ticks.count, strip.moving_down.bytes(), strip.held.bytes(),
+                     strip.second.bytes(), &left_lines_[window], line_length_ - 1,
+                     &shift_steps_[window], &exchange_rows_[window], down_stream, second_stream});
+    std::copy_n(strip.moving_down.template data<T>() + (mapping_.rows - 1) * lanes, lanes,
+                down_stream + ticks.count * lanes);
+    for (const Pass& pass : present) collect(strip, pass, ticks, results);
+  }
+}
+
+template <typename T>
+void PeGrid<T>::feed_top(Strip& strip, const Pass& pass, Ticks ticks) {
+  const int64_t lanes = kernel_.lanes;
+  const int64_t taps = pass.size[kKAxis];
+  const bool streams = mapping_.holds_sums();
+  T* stream = (streams ? strip.down_stream : strip.second_stream).template data<T>();
+  for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col; ++col) {
+    const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_cols, col);
+    if (!lane) return;
+    // A load goes in bottom row first, and ends just before the stream starts.
+    const int64_t start = pass.stream_tick + col - (streams ? 0 : lane->first_row + taps);
+    const StepRange steps(start, taps, ticks.first, ticks.count);
+    const T* source = matrices_.top.template line<T>(lane->group, lane->index) + pass.begin[kKAxis];
+    const int64_t slot = steps.slot * lanes + strip.last_col - col;
+    if (streams) {
+#pragma GCC unroll 4
+      for (int64_t i = steps.begin; i < steps.end; ++i) stream[slot + i * lanes] = source[i];
+    } else {
+#pragma GCC unroll 4
+      for (int64_t i = steps.begin; i < steps.end; ++i) {
+        stream[slot + i * lanes] = source[taps - 1 - i];
+      }
+    }
+    strip.top_reads += steps.count();
+  }
+}
+
+template <typename T>
+void PeGrid<T>::collect(Strip& strip, const Pass& pass, Ticks ticks,
+                        std::vector<ResultEvent>* results) {
+  if (!pass.ends_fold) return;
+  const int64_t lanes = kernel_.lanes;
+  const bool shifts_out = mapping_.holds_sums();
+  const Axis along = shifts_out ? mapping_.on_rows : mapping_.in_time;
+  const int64_t length = pass.size[along];
+  const bool accumulates = !shifts_out && pass.begin[kKAxis] > 0;
+  // A sum moving down leaves in the tick that makes it, so it shows as the next tick begins.
+  const T* stream = shifts_out ? strip.second_stream.template data<T>()
+                               : strip.down_stream.template data<T>() + lanes;
+  for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col; ++col) {
+    const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_cols, col);
+    if (!lane) return;
+    int64_t start = pass.stream_tick + col + mapping_.rows - 1;
+    if (shifts_out) start += pass.size[kKAxis] + mapping_.rows - lane->first_row - length;
+    const StepRange steps(start, length, ticks.first, ticks.count);
+    T* sums = matrices_.bottom.template line<T>(lane->group, lane->index) + pass.begin[along];
+    const int64_t slot = steps.slot * lanes + strip.last_col - col;
+    const auto position = [&](int64_t step) { return shifts_out ? length - 1 - step : step; };
+    if (accumulates) {
+#pragma GCC unroll 4
+      for (int64_t i = steps.begin; i < steps.end; ++i) sums[i] += stream[slot + i * lanes];
+      strip.accumulator_reads += steps.count();
+    } else {
+      for (int64_t i = steps.begin; i < steps.end; ++i)
+        sums[position(i)] = stream[slot + i * lanes];
+    }
+    strip.output_writes += steps.count();
+
+    for (int64_t i = steps.begin; results != nullptr && i < steps.end; ++i) {
+      PerAxis at{};
+      at[mapping_.on_cols] = lane->index;
+      at[along] = pass.begin[along] + position(i);
+      results->push_back({col, pass.fold, lane->group, at[kMAxis], at[kNAxis],
+                          static_cast<double>(stream[slot + i * lanes]),
+                          static_cast<double>(sums[position(i)]),
+                          pass.begin[kKAxis] + pass.size[kKAxis] == mapping_.length[kKAxis]});
+    }
+  }
+}
+
+template <typename T>
+PeRegisters PeGrid<T>::registers(int64_t row, int64_t col) const {
+  const Strip& strip = strips_[col / kernel_.lanes];
+  const auto in = [&](const Tensor& plane) {
+    return static_cast<double>(plane.data<T>()[row * kernel_.lanes + strip.last_col - col]);
+  };
+  const T moving_right = left_lines_[row * line_length_ + history_ + last_count_ - 1 - row - col];
+  return {static_cast<double>(moving_right), in(strip.moving_down), in(strip.held),
+          in(strip.second)};
+}
+
+template <typename T>
+AccessCounts PeGrid<T>::accesses() const {
+  AccessCounts counts;
+  int64_t top_reads = 0;
+  for (const Strip& strip : strips_) {
+    top_reads += strip.top_reads;
+    counts.output_writes += strip.output_writes;
+    counts.accumulator_reads += strip.accumulator_reads;
+  }
+  counts.input_reads = matrices_.inputs_on_top ? top_reads : left_reads_;
+  counts.weight_reads = matrices_.inputs_on_top ? left_reads_ : top_reads;
+  return counts;
+}
+
+template class PeGrid<float>;
+template class PeGrid<int32_t>;
+
+}  // namespace systolab
