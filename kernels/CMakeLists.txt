@@ -2,9 +2,30 @@ option(SYSTOLAB_ONEDNN "Compare with oneDNN when it is found" ON)
 
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-systolab_box(kernels EXCLUDE "^tensor/")
+systolab_box(kernels EXCLUDE "^tensor/|^onednn/|eigen_gemm\\.cc$")
 target_link_libraries(systolab_kernels
   PUBLIC systolab::tensor PRIVATE hwy::hwy OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
+
+# One build of Eigen's GEMM. It is always optimized, so that no inline function of the standard
+# library is left over with wide instructions in it, for the linker to hand to other callers.
+function(systolab_eigen_gemm name)
+  set(target systolab_eigen_${name})
+  add_library(${target} OBJECT img2col/eigen_gemm.cc)
+  target_link_libraries(${target} PRIVATE Eigen3::Eigen)
+  target_include_directories(${target} PRIVATE
+                             $<TARGET_PROPERTY:systolab_kernels,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_compile_definitions(${target} PRIVATE NDEBUG EIGEN_DONT_PARALLELIZE Eigen=eigen_${name}
+                                               SYSTOLAB_EIGEN_GEMM=eigen_gemm_${name})
+  target_compile_options(${target} PRIVATE -O3 -g0 -fno-sanitize=all ${ARGN})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD OFF)
+  target_sources(systolab_kernels PRIVATE $<TARGET_OBJECTS:${target}>)
+endfunction()
+
+systolab_eigen_gemm(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  systolab_eigen_gemm(avx2 -mavx2 -mfma)
+  systolab_eigen_gemm(avx3 -mavx512f -mavx512dq -mavx512vl -mavx512bw -mfma)
+endif()
 
 # Reads the version that a library's header states into <variable>.
 function(systolab_header_version variable header regex)
@@ -37,9 +58,12 @@ if(SYSTOLAB_ONEDNN AND SYSTOLAB_ONEDNN_LIBRARY AND SYSTOLAB_ONEDNN_INCLUDE_DIR)
     "${SYSTOLAB_ONEDNN_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h" "define DNNL_VERSION_[MP]")
 endif()
 if(onednn_version MATCHES "^2\\.")
+  target_sources(systolab_kernels PRIVATE
+                 onednn/formulation.cc onednn/onednn.cc onednn/pipeline.cc onednn/trial.cc)
   target_include_directories(systolab_kernels SYSTEM PRIVATE "${SYSTOLAB_ONEDNN_INCLUDE_DIR}")
   target_link_libraries(systolab_kernels PRIVATE "${SYSTOLAB_ONEDNN_LIBRARY}")
   target_compile_definitions(systolab_kernels PRIVATE SYSTOLAB_ONEDNN_VERSION="${onednn_version}")
 else()
   message(STATUS "Without oneDNN 2: its rows will be skipped")
+  target_sources(systolab_kernels PRIVATE onednn/absent.cc)
 endif()

@@ -9,6 +9,7 @@
 
 #include "systolab/kernels/simd_target.h"
 #include "systolab/kernels/tensor/error.h"
+#include "systolab/kernels/threads.h"
 
 namespace systolab {
 namespace {
@@ -32,7 +33,10 @@ constexpr std::array<OpenBlasCore, 8> kOpenBlasCores = {{{"SkylakeX", "AVX3"},
 
 const char* core_for_simd_target() {
   const std::string target = simd_target();
-  if (target == "SSE4" && !simd_target_is_forced()) return nullptr;  // it knows CPUs this old
+  if (!target.starts_with("AVX") && !simd_target_is_forced()) return nullptr;  // it knows old CPUs
+#ifdef __x86_64__
+  if (target == "SCALAR") return "Prescott";
+#endif
   for (const OpenBlasCore& core : kOpenBlasCores) {
     if (core.simd_target == target) return core.name;
   }
@@ -64,11 +68,13 @@ Function* openblas_function(void* library, const char* name) {
 }
 
 OpenBlas load_openblas() {
+  const ScopedThreadCount restored(1);  // its own setter changes OpenMP's count too
   void* library = open_openblas();
+  openblas_function<void(int)>(library,
+                               "openblas_set_num_threads")(1);  // threads take whole strips
   const std::string core = openblas_function<char*()>(library, "openblas_get_corename")();
   return {.sgemm = openblas_function<decltype(cblas_sgemm)>(library, "cblas_sgemm"),
           .sgemv = openblas_function<decltype(cblas_sgemv)>(library, "cblas_sgemv"),
-          .set_threads = openblas_function<void(int)>(library, "openblas_set_num_threads"),
           .uses_openmp =
               openblas_function<int()>(library, "openblas_get_parallel")() == OPENBLAS_OPENMP,
           .core = core,

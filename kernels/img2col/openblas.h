@@ -12,7 +12,6 @@ namespace systolab {
 struct OpenBlas {
   decltype(&cblas_sgemm) sgemm;
   decltype(&cblas_sgemv) sgemv;
-  decltype(&openblas_set_num_threads) set_threads;
   bool uses_openmp;         // the pthread build fights OpenMP for the cores
   std::string core;         // its own name for the kernels it runs
   std::string simd_target;  // Highway's name for their instruction set

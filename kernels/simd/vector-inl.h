@@ -9,6 +9,7 @@
 #include <hwy/highway.h>
 
 #include <cstdint>
+#include <cstring>
 
 // An array of vectors lives in registers only if every loop over it is unrolled.
 #undef SYSTOLAB_UNROLL
@@ -43,6 +44,45 @@ HWY_INLINE void hold_in_register(V& vector) {
   asm volatile("" : "+v"(vector.raw));
 #else
   asm volatile("" : "+w"(vector.raw));
+#endif
+}
+
+// Leaves all memory past `count` lanes alone, since another thread may own it.
+template <typename T>
+HWY_INLINE void store_first(int64_t count, Vector<T> vector, T* target) {
+  const Tag<T> d;
+  if (count >= kLanes) return hn::StoreU(vector, d, target);
+#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
+  hn::BlendedStore(vector, hn::FirstN(d, static_cast<size_t>(count)), d, target);
+#else
+  T lanes[kLanes];
+  hn::StoreU(vector, d, lanes);
+  std::memcpy(target, lanes, static_cast<size_t>(count) * sizeof(T));
+#endif
+}
+
+// A lane for each element of `source`: floats as they are, and int8 as int32.
+HWY_INLINE Vector<float> load_lanes(const float* source) { return hn::LoadU(Tag<float>(), source); }
+HWY_INLINE Vector<int32_t> load_lanes(const int8_t* source) {
+  const Tag<int32_t> d;
+  return hn::PromoteTo(d, hn::LoadU(hn::Rebind<int8_t, Tag<int32_t>>(), source));
+}
+
+// sum + a * b, where an integer lane holds two int16 and gains both products. It can't saturate.
+HWY_INLINE Vector<float> multiply_add(Vector<float> a, Vector<float> b, Vector<float> sum) {
+  return hn::MulAdd(a, b, sum);
+}
+HWY_INLINE Vector<int32_t> multiply_add(Vector<int32_t> a, Vector<int32_t> b, Vector<int32_t> sum) {
+#if HWY_TARGET == HWY_SCALAR
+  const int32_t low = static_cast<int16_t>(a.raw) * static_cast<int16_t>(b.raw);
+  return Vector<int32_t>(sum.raw + low + (a.raw >> 16) * (b.raw >> 16));
+#else
+  const Tag<int32_t> d;
+  const Tag<int16_t> halves;
+  auto upper = hn::Zero(d);
+  const auto lower = hn::ReorderWidenMulAccumulate(d, hn::BitCast(halves, a),
+                                                   hn::BitCast(halves, b), hn::Zero(d), upper);
+  return hn::Add(sum, hn::RearrangeToOddPlusEven(lower, upper));
 #endif
 }
 

@@ -1,0 +1,19 @@
+// The operands of the dense kernel, put into the words that it multiplies.
+#pragma once
+
+#include "systolab/kernels/direct/dense_plan.h"
+#include "systolab/kernels/direct/pixel_plan.h"
+
+namespace systolab {
+
+Tensor pack_dense_weights(const DensePlan& plan, const Tensor& weights);
+
+// For WordFormat::kByteQuad, whose inputs are 128 too large: what each sum starts from to make up
+// for that, as [window][filter].
+Tensor unsigned_input_corrections(const ConvShape& shape, std::span<const TapWindow> windows,
+                                  const Tensor& weights);
+
+// Widens or shifts int8 `input` into `words`, which keep its layout: see DensePlan::input.
+void input_to_words(const DensePlan& plan, const Tensor& input, Tensor& words);
+
+}  // namespace systolab

@@ -1,0 +1,39 @@
+// How the dense kernel cuts a layer to fit the caches, and where each piece lies.
+//
+//   for each block of pixels       its input stays in the level-2 cache
+//     for each panel of filters
+//       for each chunk of channels   its weights stay in cache, and the next ones are prefetched
+//         for each tile of the block   its sums stay in registers
+#pragma once
+
+#include "systolab/kernels/simd/panels.h"
+#include "systolab/kernels/tensor/convolution.h"
+
+namespace systolab {
+
+struct DensePlan {
+  DensePlan(const ConvProblem& conv, const TileKernels& tile_kernels);
+
+  // Packed weights are [group][panel][chunk][row][filter], with a row for each tap and word.
+  int64_t packed_bytes() const;
+  int64_t row_bytes(int64_t panel) const;
+  int64_t chunk_offset_bytes(int64_t group, int64_t panel, int64_t first_word) const;
+  struct RowSteps {
+    int64_t tap_row, tap_column, word;
+  };
+  RowSteps row_steps(int64_t words_in_chunk) const;
+
+  int64_t taps() const { return problem.shape.params().kernel_h * problem.shape.params().kernel_w; }
+
+  ConvProblem problem;
+  TileKernels kernels;
+  Panels panels;
+  int64_t group_words;      // one group's channels, rounded up to whole words
+  ActivationStrides input;  // in words, which `channel` steps over
+  bool columns_innermost;   // a row of taps is a longer inner loop than the channels are
+  bool weights_stay_cached;
+  int64_t chunk_words;
+  int64_t blocks;
+};
+
+}  // namespace systolab

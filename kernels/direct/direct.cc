@@ -1,0 +1,35 @@
+#include "systolab/kernels/direct/direct.h"
+
+#include "systolab/kernels/cpu.h"
+#include "systolab/kernels/direct/kinds.h"
+#include "systolab/kernels/geometry.h"
+
+namespace systolab {
+namespace {
+
+WordFormat word_format_for(const ConvProblem& problem) {
+  if (problem.dtype == DType::kF32) return WordFormat::kFloat;
+  if (has_vnni()) return WordFormat::kByteQuad;
+  // With so few pixels the time goes to reading the weights.
+  return problem.shape.m() <= 6 ? WordFormat::kInt8Pair : WordFormat::kInt16Pair;
+}
+
+}  // namespace
+
+std::unique_ptr<Convolution> make_direct(const ConvProblem& problem) {
+  const ConvProblem plain = in_nhwc_if_alike(problem);
+  const TileKernels kernels = tile_kernels(word_format_for(plain));
+  if (auto groupwise = make_groupwise_direct(plain, kernels.lanes)) return groupwise;
+  if (auto planar = make_planar_direct(plain, kernels.lanes)) return planar;
+  return make_dense_direct(plain, kernels);
+}
+
+Tensor weights_as_lanes(const Tensor& weights) {
+  if (weights.dtype() == DType::kF32) return weights.clone();
+  Tensor lanes(DType::kI32, weights.dims());
+  std::ranges::transform(weights.values<int8_t>(), lanes.data<int32_t>(),
+                         [](int8_t weight) { return static_cast<uint16_t>(int16_t{weight}); });
+  return lanes;
+}
+
+}  // namespace systolab

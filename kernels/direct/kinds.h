@@ -1,0 +1,25 @@
+// The three ways that `direct` lays a layer over the lanes of a vector. make_direct() chooses.
+#pragma once
+
+#include <memory>
+
+#include "systolab/kernels/simd/tile.h"
+#include "systolab/kernels/tensor/convolution.h"
+
+namespace systolab {
+
+// Lanes are filters of one group. Takes every problem.
+std::unique_ptr<Convolution> make_dense_direct(const ConvProblem& problem,
+                                               const TileKernels& kernels);
+
+// Lanes are filters of several groups: depthwise layers and narrow groups in NHWC. Null for others.
+std::unique_ptr<Convolution> make_groupwise_direct(const ConvProblem& problem, int64_t lanes);
+
+// Lanes are pixels of a row: depthwise layers in NCHW. Null for others.
+std::unique_ptr<Convolution> make_planar_direct(const ConvProblem& problem, int64_t lanes);
+
+// Weights as the lanes of the last two take them: floats, or each int8 as the int16 pair (w, 0),
+// which multiplies an input that is widened to int32.
+Tensor weights_as_lanes(const Tensor& weights);
+
+}  // namespace systolab

@@ -1,0 +1,221 @@
+// Every CPU implementation against the reference.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <random>
+
+#include "systolab/kernels/direct/direct.h"
+#include "systolab/kernels/img2col/img2col.h"
+#include "systolab/kernels/onednn/onednn.h"
+#include "systolab/kernels/random_layers.h"
+#include "systolab/kernels/simd_target.h"
+#include "systolab/kernels/winograd/winograd.h"
+
+namespace systolab {
+namespace {
+
+struct Contender {
+  const char* name;
+  std::unique_ptr<Convolution> (*make)(const ConvProblem&);
+  bool follows_target;  // a library keeps the instruction set that it began with
+  bool takes_int8;
+  int random_cases;
+};
+
+std::ostream& operator<<(std::ostream& out, const Contender& contender) {
+  return out << contender.name;
+}
+
+class EveryKernel : public ::testing::TestWithParam<Contender> {
+ protected:
+  void SetUp() override {
+    try {
+      GetParam().make(ConvTester().problem());
+    } catch (const Unsupported& reason) {
+      GTEST_SKIP() << reason.what();
+    }
+  }
+
+  void TearDown() override { force_simd_target(""); }
+
+  static std::vector<std::string> targets() {
+    return GetParam().follows_target ? simd_targets() : std::vector<std::string>{""};
+  }
+
+  // In each type and layout, on each target.
+  static void check(ConvTester tester) {
+    for (const std::string& target : targets()) {
+      force_simd_target(target);
+      for (const DType dtype : {DType::kF32, DType::kI8}) {
+        if (dtype == DType::kI8 && !GetParam().takes_int8) continue;
+        for (const Layout layout : {Layout::kNhwc, Layout::kNchw}) {
+          EXPECT_TRUE(tester.dtype(dtype).layout(layout).check(GetParam().make)) << target;
+        }
+      }
+    }
+  }
+};
+
+TEST_P(EveryKernel, EqualsTheReferenceOnRandomLayers) {
+  RandomLayers layers(1);
+  for (const std::string& target : targets()) {
+    force_simd_target(target);
+    for (int i = 0; i < GetParam().random_cases; ++i) {
+      ConvTester tester = layers.next();
+      if (!GetParam().takes_int8) tester.dtype(DType::kF32);
+      ASSERT_TRUE(tester.check(GetParam().make)) << target;
+    }
+  }
+}
+
+TEST_P(EveryKernel, StrideLeavesInputOver) {
+  check(ConvTester().size(30, 29).channels(3).filters(5).kernel(7, 7).stride(4, 4));
+}
+
+TEST_P(EveryKernel, AxesKeepTheirOwnStrideAndDilation) {
+  check(ConvTester().size(11, 19).channels(4).filters(9).kernel(3, 3).stride(3, 1));
+  check(ConvTester().size(11, 19).channels(4).filters(9).kernel(3, 3).stride(1, 2));
+  check(ConvTester().size(5, 7).kernel(2, 2).dilation(3, 1));
+  check(ConvTester().size(5, 7).kernel(2, 2).dilation(1, 3));
+}
+
+TEST_P(EveryKernel, PointwiseWithStrideOrPaddingIsNoPlainProduct) {
+  const auto pointwise = ConvTester().size(7, 8).channels(5).filters(11);
+  check(pointwise);
+  check(ConvTester(pointwise).stride(2, 3));
+  check(ConvTester(pointwise).pad(0, 2, 1, 0));
+  check(ConvTester(pointwise).size(3, 3).stride(2, 2).pad(1));  // as many outputs as inputs
+}
+
+TEST_P(EveryKernel, EachGroupHasItsOwnChannelsAndWeights) {
+  for (const auto& [groups, channels, filters] : std::vector<std::array<int, 3>>{
+           {3, 1, 1}, {37, 1, 1}, {9, 1, 2}, {7, 1, 3}, {9, 4, 4}, {3, 5, 2}, {2, 3, 19}}) {
+    check(ConvTester()
+              .size(6, 5)
+              .kernel(3, 3)
+              .pad(1)
+              .groups(groups)
+              .channels(int64_t{groups} * channels)
+              .filters(int64_t{groups} * filters));
+  }
+}
+
+TEST_P(EveryKernel, SomeOutputsSeeOnlyPadding) {
+  check(ConvTester().size(2, 3).channels(3).filters(4).kernel(2, 2).pad(4, 3, 2, 5));
+  check(
+      ConvTester().size(1, 1).channels(2).filters(2).groups(2).kernel(2, 2).dilation(3, 3).pad(2));
+}
+
+TEST_P(EveryKernel, MatrixProducts) {
+  check(ConvTester().batch(1).channels(301).filters(77));
+  check(ConvTester().batch(23).channels(3 * 13L).filters(3 * 21L).groups(3).threads(2));
+}
+
+TEST_P(EveryKernel, LayersThatNeedSeveralBlocks) {
+  check(ConvTester().size(3, 3).channels(531).filters(67).kernel(3, 3).pad(1).threads(3));
+  check(ConvTester().batch(2).size(41, 37).channels(33).filters(3).kernel(3, 3).pad(1));
+}
+
+TEST_P(EveryKernel, Int8NeverSaturates) {
+  if (!GetParam().takes_int8) GTEST_SKIP() << "no int8";
+  for (const std::string& target : targets()) {
+    force_simd_target(target);
+    for (const int input : {-128, 127}) {
+      for (const int weight : {-128, 127}) {
+        auto tester = ConvTester().dtype(DType::kI8).inputs(input, input).weights(weight, weight);
+        tester.size(4, 4).kernel(3, 3).pad(1).channels(32).filters(32);
+        EXPECT_TRUE(tester.check(GetParam().make)) << target;
+        EXPECT_TRUE(tester.groups(32).check(GetParam().make)) << target;
+      }
+    }
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    Cpu, EveryKernel,
+    ::testing::Values(Contender{"direct", make_direct, true, true, 400},
+                      Contender{"img2col_openblas", make_img2col_openblas, false, false, 200},
+                      Contender{"img2col_eigen", make_img2col_eigen, true, true, 100},
+                      Contender{"onednn", make_onednn, false, true, 60}),
+    ::testing::PrintToStringParamName());
+
+TEST(Int8, TheLongestSumIsExactOrRefused) {
+  auto tester = ConvTester().dtype(DType::kI8).channels(kMaxInt8Taps).filters(2);
+  for (const int value : {-128, 127}) {
+    tester.inputs(value, value).weights(value, value);
+    EXPECT_TRUE(tester.check(make_direct));
+    EXPECT_TRUE(tester.check(make_img2col_eigen));
+    EXPECT_THROW(tester.check(make_onednn), Unsupported);
+  }
+}
+
+TEST(Direct, VastStridesAndPaddingsCostNothing) {
+  constexpr int64_t kVast = 1'000'000'000;
+  for (const Layout layout : {Layout::kNhwc, Layout::kNchw}) {
+    auto tester = ConvTester().layout(layout).size(3, 3).channels(4).filters(4).kernel(2, 2);
+    tester.pad(kVast).stride(kVast, kVast).dilation(kVast, 1);
+    EXPECT_TRUE(tester.check(make_direct));
+    EXPECT_TRUE(tester.groups(4).check(make_direct));
+    EXPECT_TRUE(tester.check(make_img2col_eigen));
+  }
+}
+
+TEST(Img2col, CopiesNothingOfAPlainPointwiseLayerAndOnlyStripsOfOthers) {
+  auto tester = ConvTester().size(224, 224).channels(64).filters(64);
+  EXPECT_EQ(make_img2col_eigen(tester.problem())->info().workspace_bytes, 0);
+  const ConvProblem problem = tester.kernel(3, 3).problem();
+  const int64_t strip = make_img2col_eigen(problem)->info().workspace_bytes;
+  EXPECT_GT(strip, 0);
+  EXPECT_LT(strip, problem.shape.m() * problem.shape.k() * 4 / 10);
+}
+
+TEST(Winograd, BothTilesKeepTheirBoundOnRandomLayers) {
+  RandomLayers layers(2);
+  for (const std::string& target : simd_targets()) {
+    force_simd_target(target);
+    for (int i = 0; i < 100; ++i) {
+      const int tile = i % 2 == 0 ? 2 : 4;
+      const ConvTester tester = layers.next_3x3();
+      ASSERT_TRUE(tester.check(*make_winograd_with_tile(tester.problem(), tile))) << target << tile;
+    }
+  }
+  force_simd_target("");
+}
+
+TEST(Winograd, BoundHoldsForLongSumsAndStillShowsOneDroppedTap) {
+  const auto tester = ConvTester().size(12, 12).channels(1024).filters(16).kernel(3, 3).pad(1);
+  for (const int tile : {2, 4}) {
+    const auto winograd = make_winograd_with_tile(tester.problem(), tile);
+    EXPECT_TRUE(tester.check(*winograd));
+    const double in_largest_products =
+        winograd->info().transform_error * 0x1p-24 * std::sqrt(9 * 1024);
+    EXPECT_LT(in_largest_products, 1.0 / 64);
+  }
+}
+
+TEST(Winograd, SaysWhereItDoesNotApply) {
+  const auto layer = ConvTester().size(9, 9).channels(4).filters(4).kernel(3, 3);
+  for (const ConvTester& other : {ConvTester(layer).kernel(3, 1), ConvTester(layer).stride(1, 2),
+                                  ConvTester(layer).dilation(2, 1), ConvTester(layer).groups(2),
+                                  ConvTester(layer).dtype(DType::kI8)}) {
+    EXPECT_THROW(make_winograd(other.problem()), Unsupported) << other.describe();
+    EXPECT_THROW(make_onednn_winograd(other.problem()), Unsupported) << other.describe();
+  }
+}
+
+TEST(Winograd, OneDnnsKeepsTheSameBound) {
+  RandomLayers layers(3);
+  int checked = 0;
+  for (int i = 0; i < 30; ++i) {
+    try {
+      EXPECT_TRUE(layers.next_3x3().check(make_onednn_winograd));
+      ++checked;
+    } catch (const Unsupported&) {
+      // It takes only some paddings and channel counts, and only on AVX-512.
+    }
+  }
+  if (checked == 0) GTEST_SKIP() << "oneDNN has no Winograd kernel here";
+}
+
+}  // namespace
+}  // namespace systolab

@@ -1,0 +1,26 @@
+// The ways in which oneDNN can be asked for one layer. None of them is the fastest everywhere.
+#pragma once
+
+#include <oneapi/dnnl/dnnl.hpp>
+#include <string>
+#include <vector>
+
+#include "systolab/kernels/tensor/convolution.h"
+
+namespace systolab {
+
+struct Formulation {
+  dnnl::primitive_desc_base primitive;
+  dnnl::memory::desc input, weights, output;  // our tensors, in the primitive's own dimensions
+};
+
+// The first use also holds oneDNN to a forced SIMD target.
+const dnnl::engine& onednn_engine();
+std::string onednn_simd_target();
+
+// Each layout and each optimized kernel of a convolution and, for a plain 1x1 layer, of a matrix
+// product and an inner product. For int8 those that convert to f32 come first, then the native
+// ones. May be empty.
+std::vector<Formulation> formulations_of(const ConvProblem& problem, dnnl::algorithm algorithm);
+
+}  // namespace systolab

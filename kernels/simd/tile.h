@@ -1,0 +1,82 @@
+// The micro-kernel under `direct` and `winograd`. It keeps the sums of a tile of a few pixels by a
+// few vectors of filters in registers, and in each step broadcasts one word of each pixel's input
+// against one row of packed weights:
+//
+//                weights: [ vector 0 | vector 1 | .. ]
+//   pixel 0's word  ->      sum        sum
+//   pixel 1's word  ->      sum        sum
+//
+// A word is the 32 bits that one lane multiplies in a step. Offsets are in words unless they say
+// otherwise.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace systolab {
+
+inline constexpr int64_t kWordBytes = 4;
+inline constexpr int64_t kCacheLineBytes = 64;
+inline constexpr int kMaxTileRows = 8;
+inline constexpr int kMaxTileVectors = 4;
+
+enum class WordFormat {
+  kFloat,
+  kInt16Pair,
+  kInt8Pair,  // as kInt16Pair, with weights that are widened as they load: half the traffic
+  kByteQuad,  // for VNNI: the input is unsigned, x + 128, and the weights are signed
+};
+
+constexpr int64_t channels_per_word(WordFormat format) {
+  if (format == WordFormat::kFloat) return 1;
+  return format == WordFormat::kByteQuad ? 4 : 2;
+}
+
+constexpr int64_t weight_word_bytes(WordFormat format) {
+  return format == WordFormat::kInt8Pair ? 2 : kWordBytes;
+}
+
+struct PixelOffsets {
+  int64_t input, output;
+};
+
+struct TileLoop {
+  int64_t count = 1;
+  int64_t input_step = 0;
+  int64_t weight_step = 0;  // in rows
+};
+
+// Memory that a later job needs, to be fetched a little in each step of this one.
+struct Prefetch {
+  uintptr_t address = 0;
+  int64_t step_bytes = 0;
+};
+
+struct TileJob {
+  const PixelOffsets* pixels;  // a tile's rows, then the next tile's
+  int64_t tiles;
+  const std::byte* input;
+  const std::byte* weights;  // aligned to a vector
+  std::byte* output;
+  TileLoop outer, middle, inner;  // the inner loop takes consecutive rows of weights
+  int64_t last_lanes;             // how much of a row's last vector is stored
+  bool accumulate;                // the sums start from the output,
+  const std::byte* initial;       // or else from this row, or else from zero
+  Prefetch prefetch;              // is advanced
+};
+
+using TileKernel = void (*)(TileJob&);
+
+struct TileKernels {
+  WordFormat format;
+  int64_t lanes;
+  int max_vectors;
+  std::array<int, kMaxTileVectors + 1> max_rows;                                  // [vectors]
+  std::array<std::array<TileKernel, kMaxTileRows + 1>, kMaxTileVectors + 1> run;  // [vectors][rows]
+};
+
+// For the SIMD target in use; kByteQuad only if has_vnni().
+TileKernels tile_kernels(WordFormat format);
+
+}  // namespace systolab

@@ -1,0 +1,63 @@
+#include "systolab/kernels/simd/tile.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "systolab/kernels/simd/tile_simd.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "systolab/kernels/simd/tile-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace systolab::HWY_NAMESPACE {
+namespace {
+
+struct Int8PairStep : WholeWordStep<int32_t, WordFormat::kInt8Pair> {
+  static constexpr int kRowLimit = 3;  // taller tiles are bound by arithmetic, not by the weights
+
+  static HWY_INLINE Vector<int32_t> load_weights(const std::byte* source) {
+    const auto* bytes = reinterpret_cast<const int8_t*>(source);
+#if HWY_TARGET == HWY_SCALAR
+    return Vector<int32_t>(bytes[1] * 65536 + static_cast<uint16_t>(int16_t{bytes[0]}));
+#else
+    const auto narrow = hn::LoadU(hn::Rebind<int8_t, Tag<int16_t>>(), bytes);
+    return hn::BitCast(Tag<int32_t>(), hn::PromoteTo(Tag<int16_t>(), narrow));
+#endif
+  }
+};
+
+#if SYSTOLAB_HAS_VNNI
+struct VnniStep : WholeWordStep<int32_t, WordFormat::kByteQuad> {
+  static HWY_INLINE Vector<int32_t> apply(Vector<int32_t> input, Vector<int32_t> weights,
+                                          Vector<int32_t> sum) {
+    return vnni_dot(input, weights, sum);
+  }
+};
+#endif
+
+}  // namespace
+
+TileKernels select_tile_kernels(WordFormat format) {
+  if (format == WordFormat::kFloat) {
+    return tile_kernels_of<WholeWordStep<float, WordFormat::kFloat>>();
+  }
+  if (format == WordFormat::kInt8Pair) return tile_kernels_of<Int8PairStep>();
+#if SYSTOLAB_HAS_VNNI
+  if (format == WordFormat::kByteQuad) return tile_kernels_of<VnniStep>();
+#endif
+  return tile_kernels_of<WholeWordStep<int32_t, WordFormat::kInt16Pair>>();
+}
+
+}  // namespace systolab::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace systolab {
+
+HWY_EXPORT(select_tile_kernels);
+
+TileKernels tile_kernels(WordFormat format) {
+  return HWY_DYNAMIC_DISPATCH(select_tile_kernels)(format);
+}
+
+}  // namespace systolab
+#endif

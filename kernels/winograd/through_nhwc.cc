@@ -1,0 +1,78 @@
+#include "systolab/kernels/winograd/through_nhwc.h"
+
+#include <utility>
+
+#include "systolab/kernels/simd/tile.h"
+#include "systolab/kernels/simd/transpose.h"
+#include "systolab/kernels/tensor/checked.h"
+#include "systolab/kernels/threads.h"
+
+namespace systolab {
+namespace {
+
+class ThroughNhwc : public Convolution {
+ public:
+  ThroughNhwc(const ConvProblem& problem, std::unique_ptr<Convolution> nhwc)
+      : problem_(problem), nhwc_(std::move(nhwc)) {}
+
+  ConvInfo info() const override {
+    constexpr const char* kWhat = "the size of the workspace";
+    ConvInfo info = nhwc_->info();
+    for (const Dims& dims :
+         {problem_.shape.input_dims(Layout::kNhwc), problem_.shape.output_dims(Layout::kNhwc)}) {
+      const int64_t bytes = checked_product({element_count(dims), kWordBytes}, kWhat);
+      info.workspace_bytes = checked_sum({info.workspace_bytes, bytes}, kWhat);
+    }
+    return info;
+  }
+
+  void prepare(const Tensor& weights) override {
+    nhwc_->prepare(weights);
+    input_ = Tensor(DType::kF32, problem_.shape.input_dims(Layout::kNhwc));
+    output_ = Tensor(DType::kF32, problem_.shape.output_dims(Layout::kNhwc));
+  }
+
+  void run(const Tensor& input, Tensor& output) override {
+    reorder(input, Layout::kNchw, problem_.shape.params().channels, input_);
+    nhwc_->run(input_, output_);
+    reorder(output_, Layout::kNhwc, problem_.shape.params().filters, output);
+  }
+
+ private:
+  // In bands of pixels, whose NHWC side stays in cache while the planes pass.
+  void reorder(const Tensor& source, Layout from, int64_t channels, Tensor& target) const {
+    constexpr int64_t kBand = 256;
+    const int64_t images = problem_.shape.params().batch;
+    const int64_t plane = source.size() / images / channels;
+    const int64_t bands = ceil_div(plane, kBand);
+    split_among_threads(
+        problem_.threads, images * bands, [&](int /*thread*/, int64_t begin, int64_t end) {
+          for (int64_t i = begin; i < end; ++i) {
+            const int64_t image = i / bands * plane * channels, pixel = i % bands * kBand;
+            const int64_t pixels = std::min(kBand, plane - pixel);
+            const int64_t nchw = (image + pixel) * kWordBytes,
+                          nhwc = (image + pixel * channels) * kWordBytes;
+            if (from == Layout::kNchw) {
+              transpose_words(source.bytes() + nchw, plane, channels, pixels, target.bytes() + nhwc,
+                              channels);
+            } else {
+              transpose_words(source.bytes() + nhwc, channels, pixels, channels,
+                              target.bytes() + nchw, plane);
+            }
+          }
+        });
+  }
+
+  ConvProblem problem_;
+  std::unique_ptr<Convolution> nhwc_;
+  Tensor input_, output_;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolution> through_nhwc(const ConvProblem& problem,
+                                          std::unique_ptr<Convolution> nhwc) {
+  return std::make_unique<ThroughNhwc>(problem, std::move(nhwc));
+}
+
+}  // namespace systolab
