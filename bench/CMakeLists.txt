@@ -6,6 +6,14 @@ target_link_libraries(systolab_bench
   PUBLIC systolab::kernels systolab::reports systolab::sim
   PRIVATE benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
 
+target_compile_definitions(systolab_bench PRIVATE SYSTOLAB_BENCHMARK_VERSION="${benchmark_VERSION}")
+
+find_library(CSV_LIBRARY csv REQUIRED)
+pkg_check_modules(inih REQUIRED IMPORTED_TARGET inih)
+target_link_libraries(systolab_bench PRIVATE "${CSV_LIBRARY}" PkgConfig::inih)
+file(GLOB builtin_workloads CONFIGURE_DEPENDS workloads/builtin/*.csv)
+systolab_embed(systolab_bench builtin_workload_files ${builtin_workloads})
+
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cc")
 add_custom_target(systolab_version BYPRODUCTS "${version_source}" VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${version_source}"
@@ -13,8 +21,8 @@ add_custom_target(systolab_version BYPRODUCTS "${version_source}" VERBATIM
           -P "${PROJECT_SOURCE_DIR}/cmake/WriteVersion.cmake")
 target_sources(systolab_bench PRIVATE "${version_source}")
 set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# CLI11 takes several times longer to optimize than to compile, and it runs once.
-set_source_files_properties(cli/dispatcher.cc PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 and <regex> take several times longer to optimize than to compile, and run briefly.
+set_source_files_properties(cli/dispatcher.cc workloads/layer_filter.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 file(GLOB hardware_presets CONFIGURE_DEPENDS hardware/presets/*.json)
 systolab_embed(systolab_bench hardware_preset_files ${hardware_presets})

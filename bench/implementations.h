@@ -30,4 +30,7 @@ std::span<const Implementation> implementations();
 // Takes any letter case, and im2col- for img2col-. The InputError lists the names.
 const Implementation& implementation_named(std::string_view name);
 
+// For a program with a CPU kernel of its own. Call it before anything holds on to the table.
+void add_implementation(Implementation implementation);
+
 }  // namespace systolab

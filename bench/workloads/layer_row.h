@@ -6,9 +6,14 @@
 namespace systolab {
 
 // The keys that every row of this layer starts with: its names, its shape and its MACs.
+// A layer that nothing can run has `skipped` in place of the last two.
 Row layer_row(const Workload& workload, const Layer& layer);
 
-// The keys that every total of this workload starts with. InputError when its MACs overflow.
+// The keys that every total of this workload starts with. It has `skipped` and no MACs if a layer
+// is skipped. InputError when its MACs overflow.
 Row workload_row(const Workload& workload);
+
+// "resnet18, layer conv1", to start a message with.
+std::string layer_place(const Workload& workload, const Layer& layer);
 
 }  // namespace systolab

@@ -1,9 +1,11 @@
 // From what the user names as a WORKLOAD to its layers.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "systolab/bench/cli/command.h"
+#include "systolab/bench/tables/source.h"
 #include "systolab/bench/workloads/workload.h"
 
 namespace systolab {
@@ -13,5 +15,11 @@ Options workload_options();
 
 // No two of the workloads share a name, nor two layers of one workload, and none is empty.
 std::vector<Workload> load_workloads(const Arguments& arguments);
+
+// A table or a benchdnn list, whichever the text is.
+std::vector<Layer> read_layers(Source& source);
+
+// Sets each layer's index, makes up missing names, and adds #2, #3... to a name that has been used.
+void number_layers(std::vector<Layer>& layers);
 
 }  // namespace systolab

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct Layer {
 struct Workload {
   std::string name;
   std::vector<Layer> layers;
+  std::optional<int64_t> batch;       // the --batch that replaced its own
+  std::optional<std::string> filter;  // the --filter that chose its layers
 };
 
 }  // namespace systolab

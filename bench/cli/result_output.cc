@@ -1,0 +1,34 @@
+#include "systolab/bench/cli/result_output.h"
+
+#include <cstdio>
+
+#include "systolab/reports/files.h"
+#include "systolab/reports/json.h"
+#include "systolab/reports/summary.h"
+
+namespace systolab {
+
+Option json_option() {
+  return {"--json", "FILE", "Also write the results as JSON; - prints them in place of the table"};
+}
+
+ResultOutput::ResultOutput(const Arguments& arguments) : json_path_(arguments.text("json")) {
+  if (json_path_) check_writable(*json_path_);
+}
+
+bool ResultOutput::json_takes_standard_output() const {
+  return json_path_ && is_standard_output(*json_path_);
+}
+
+void ResultOutput::write_json(const Results& results) const {
+  if (json_path_) write_results(*json_path_, results);
+}
+
+void ResultOutput::write(const Results& results) const {
+  write_json(results);
+  if (!json_takes_standard_output()) print_text(summary_text(results));
+}
+
+void print_text(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stdout); }
+
+}  // namespace systolab

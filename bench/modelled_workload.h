@@ -1,0 +1,39 @@
+// One workload on one design, by the closed-form model: the rows of `sim`, and the array's rows of
+// `run` before it is stepped.
+#pragma once
+
+#include <vector>
+
+#include "systolab/bench/interrupt.h"
+#include "systolab/bench/workloads/workload.h"
+#include "systolab/reports/row.h"
+#include "systolab/sim/model.h"
+
+namespace systolab {
+
+class ModelledWorkload {
+ public:
+  // `workload` must outlive this. The InputError names the layer that overflows or doesn't fit.
+  ModelledWorkload(const Workload& workload, const Design& design,
+                   const InterruptCheck& check_interrupt = never_interrupt);
+
+  const Design& design() const { return design_; }
+
+  // By position in `workload.layers`. The cost of a skipped layer is zero.
+  const LayerCost& cost(size_t position) const { return costs_[position]; }
+  Row row(size_t position) const;
+
+  // Skipped if a layer is, because a part must not pass for the whole.
+  Row total() const;
+
+ private:
+  void add_overlap_keys(Row& total) const;
+
+  const Workload& workload_;
+  Design design_;
+  Row design_keys_;
+  std::vector<LayerCost> costs_;
+  Cost total_;
+};
+
+}  // namespace systolab

@@ -1,0 +1,44 @@
+#include "systolab/bench/simulate.h"
+
+#include "systolab/bench/context.h"
+#include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/modelled_workload.h"
+#include "systolab/bench/workloads/load.h"
+
+namespace systolab {
+namespace {
+
+void add_simulated_rows(const Workload& workload, const HardwareSpec& spec,
+                        const InterruptCheck& check_interrupt, Results& results) {
+  std::vector<ModelledWorkload> models;
+  for (const Dataflow dataflow : spec.dataflows) {
+    const Design design{spec.hardware, dataflow, spec.dtype.value_or(DType::kF32)};
+    results.totals.push_back(models.emplace_back(workload, design, check_interrupt).total());
+  }
+  for (size_t position = 0; position < workload.layers.size(); ++position) {
+    check_interrupt();
+    for (const ModelledWorkload& model : models) {
+      const Row row = model.row(position);
+      results.results.push_back(row);  // a copy has no spare capacity
+    }
+  }
+}
+
+}  // namespace
+
+Options sim_options() {
+  return workload_options() +
+         Options{{"--dataflow", "ws,os,is", "Dataflows (default all, or the hardware's)"}} +
+         hardware_options();
+}
+
+Results sim_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+  const HardwareSpec spec = hardware_from(arguments);
+  Results results{.context = result_context(arguments)};
+  for (const Workload& workload : load_workloads(arguments)) {
+    add_simulated_rows(workload, spec, check_interrupt, results);
+  }
+  return results;
+}
+
+}  // namespace systolab

@@ -1,0 +1,18 @@
+// Keys and numbers as people and spreadsheets spell them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace systolab {
+
+// Without letter case, spaces or punctuation: "Kernel H", "kernel-h" and "kernel_h" are one key.
+std::string folded_key(std::string_view text);
+
+bool starts_like_a_number(std::string_view text);
+
+// Takes 64, 64.0, 64,0 and 6.4e1, up to the limit on a dimension. The InputError names `key`.
+int64_t parse_count(std::string_view text, std::string_view key, int64_t least);
+
+}  // namespace systolab

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "systolab/bench/workloads/workload.h"
+
+namespace systolab {
+
+// --filter. Drops workloads that are left with no layer; InputError if that is all of them.
+void keep_matching_layers(std::vector<Workload>& workloads, const std::string& pattern);
+
+}  // namespace systolab
