@@ -1,101 +1,116 @@
 #include "systolab/sim/stepped/edge_matrices.h"
 
-#include <vector>
+#include <algorithm>
+#include <array>
+#include <span>
 
 namespace systolab {
 namespace {
 
-// A pixel's window corner, or a tap's place in the window. The sum of the two is an input element.
-struct WindowOffset {
-  int64_t y, x, element;
+// Small enough that the lines read and the lines written all stay in the first cache.
+constexpr int64_t kBlockPixels = 64, kBlockChannels = 16;
+
+struct WindowCorner {
+  int64_t y, x, image_start, first_tap;
 };
 
-std::vector<WindowOffset> pixel_offsets(const ConvShape& shape, const ActivationStrides& in) {
-  const ConvParams& p = shape.params();
-  std::vector<WindowOffset> offsets;
-  offsets.reserve(static_cast<size_t>(shape.m()));
-  for (int64_t image = 0; image < p.batch; ++image) {
-    for (int64_t out_y = 0; out_y < shape.out_height(); ++out_y) {
-      for (int64_t out_x = 0; out_x < shape.out_width(); ++out_x) {
-        const int64_t y = out_y * p.stride_h - p.pad_top;
-        const int64_t x = out_x * p.stride_w - p.pad_left;
-        offsets.push_back({y, x, image * in.batch + y * in.row + x * in.column});
-      }
-    }
-  }
-  return offsets;
+}  // namespace
+
+EdgeMatrix::EdgeMatrix(const Mapping& mapping, Axis across, Axis along)
+    : along_(along),
+      groups_(mapping.length[kGroupAxis]),
+      length_(mapping.length[along]),
+      panels_(mapping.length[across]) {}
+
+EdgeMatrix EdgeMatrix::for_top_edge(const Mapping& mapping, int64_t lanes) {
+  EdgeMatrix matrix(mapping, mapping.on_cols, kKAxis);
+  const int64_t lines = mapping.length[mapping.on_cols];
+  matrix.fold_lines_ = std::min(mapping.cols, lines);
+  matrix.width_ = std::min(lanes, matrix.fold_lines_);
+  matrix.fold_panels_ = ceil_div(matrix.fold_lines_, matrix.width_);
+  matrix.panels_ = lines / matrix.fold_lines_ * matrix.fold_panels_ +
+                   ceil_div(lines % matrix.fold_lines_, matrix.width_);
+  matrix.skew_ = mapping.holds_sums() ? 1 : -1;
+  matrix.margin_ = lanes * (lanes + 1) - 1;  // the last lane of an aligned vector comes first
+  return matrix;
 }
 
-std::vector<WindowOffset> tap_offsets(const ConvShape& shape, const ActivationStrides& in) {
-  const ConvParams& p = shape.params();
-  std::vector<WindowOffset> offsets;
-  offsets.reserve(static_cast<size_t>(shape.k()));
-  for (int64_t channel = 0; channel < shape.group_channels(); ++channel) {
-    for (int64_t y = 0; y < p.kernel_h * p.dilation_h; y += p.dilation_h) {
-      for (int64_t x = 0; x < p.kernel_w * p.dilation_w; x += p.dilation_w) {
-        offsets.push_back({y, x, channel * in.channel + y * in.row + x * in.column});
-      }
-    }
-  }
-  return offsets;
+int64_t EdgeMatrix::size_bytes() const {
+  constexpr const char* kWhat = "the workspace";
+  return checked_sum({checked_product({groups_, panels_, width_, length_, 4}, kWhat), 8 * margin_},
+                     kWhat);
 }
 
 template <typename Operand, typename Wide>
-void gather_windows(const ConvProblem& problem, const Operand* input, bool pixels_along,
-                    Wide* target) {
+void EdgeMatrix::gather_windows(const ConvProblem& problem, const Operand* input,
+                                Wide* target) const {
   const ConvShape& shape = problem.shape;
-  const ConvParams& p = shape.params();
+  const ConvParams p = shape.params();
   const auto in = activation_strides(problem.layout, p.channels, p.height, p.width);
-  const auto across = pixels_along ? tap_offsets(shape, in) : pixel_offsets(shape, in);
-  const auto along = pixels_along ? pixel_offsets(shape, in) : tap_offsets(shape, in);
-  const auto lines = static_cast<int64_t>(across.size());
-  const auto length = static_cast<int64_t>(along.size());
-  const auto height = static_cast<uint64_t>(p.height);
-  const auto width = static_cast<uint64_t>(p.width);
-  constexpr int64_t kSpan = 256;  // short enough that the next line finds its inputs in cache
+  const int64_t window_taps = p.kernel_h * p.kernel_w;
+  const int64_t channel_stride = window_taps * tap_stride();
+  const int64_t group_stride = panels_ * width_ * length_;
 
-#pragma omp parallel num_threads(problem.threads)
-  for (int64_t group = 0; group < p.groups; ++group) {
-    const int64_t group_start = group * shape.group_channels() * in.channel;
-    for (int64_t first = 0; first < length; first += kSpan) {
-      const int64_t last = std::min(length, first + kSpan);
-#pragma omp for nowait
-      for (int64_t line = 0; line < lines; ++line) {
-        const WindowOffset base = across[line];
-        Wide* out = target + (group * lines + line) * length;
-        for (int64_t i = first; i < last; ++i) {
-          const bool inside = static_cast<uint64_t>(base.y + along[i].y) < height &&
-                              static_cast<uint64_t>(base.x + along[i].x) < width;
-          out[i] = inside ? input[group_start + base.element + along[i].element] : 0;
+  // One place in the window, for each pixel and for a block of one group's channels.
+  const auto copy_taps = [&](std::span<const WindowCorner> corners, int64_t dy, int64_t dx,
+                             const Operand* from, Wide* to, int64_t channels) {
+    for (const WindowCorner& corner : corners) {
+      const int64_t y = corner.y + dy, x = corner.x + dx;
+      Wide* out = to + corner.first_tap;
+      if (y < 0 || y >= p.height || x < 0 || x >= p.width) continue;  // padding is never written
+      const Operand* source = from + corner.image_start + y * in.row + x * in.column;
+#pragma GCC unroll 4
+      for (int64_t c = 0; c < channels; ++c) {
+        // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
+        out[c * channel_stride] = source[c * in.channel];
+      }
+    }
+  };
+
+#pragma omp parallel for num_threads(problem.threads)
+  for (int64_t first = 0; first < shape.m(); first += kBlockPixels) {
+    std::array<WindowCorner, kBlockPixels> block;
+    const auto corners = std::span(block).first(std::min(kBlockPixels, shape.m() - first));
+    for (int64_t pixel = first; WindowCorner & corner : corners) {
+      const int64_t line = pixel / shape.out_width();
+      corner = {line % shape.out_height() * p.stride_h - p.pad_top,
+                pixel % shape.out_width() * p.stride_w - p.pad_left,
+                line / shape.out_height() * in.batch, first_tap(0, pixel)};
+      ++pixel;
+    }
+    for (int64_t group = 0; group < p.groups; ++group) {
+      for (int64_t c = 0; c < shape.group_channels(); c += kBlockChannels) {
+        const Operand* from = input + (group * shape.group_channels() + c) * in.channel;
+        Wide* to = target + group * group_stride + c * channel_stride;
+        for (int64_t tap = 0; tap < window_taps; ++tap) {
+          copy_taps(corners, tap / p.kernel_w * p.dilation_h, tap % p.kernel_w * p.dilation_w, from,
+                    to + tap * tap_stride(), std::min(kBlockChannels, shape.group_channels() - c));
         }
       }
     }
   }
 }
 
-}  // namespace
-
-EdgeMatrix::EdgeMatrix(const Mapping& mapping, Axis across, Axis along)
-    : along_(along),
-      dims_{mapping.length[kGroupAxis], mapping.length[across], mapping.length[along]} {}
-
 void EdgeMatrix::expand_input(const ConvProblem& problem, const Tensor& input) {
   if (problem.dtype == DType::kF32) {
-    gather_windows(problem, input.data<float>(), along_ == kMAxis, values_.data<float>());
+    gather_windows(problem, input.data<float>(), values_.data<float>());
   } else {
-    gather_windows(problem, input.data<int8_t>(), along_ == kMAxis, values_.data<int32_t>());
+    gather_windows(problem, input.data<int8_t>(), values_.data<int32_t>());
   }
 }
 
 void EdgeMatrix::pack_weights(const ConvShape& shape, const Tensor& oihw) {
   const auto pack = [&](const auto* source, auto* target) {
-    const int64_t taps = shape.k();
-    const int64_t tap_stride = stride(kKAxis);
-    for (int64_t filter = 0; filter < shape.params().filters; ++filter, source += taps) {
-      auto* out =
-          target + filter / shape.n() * shape.n() * taps + filter % shape.n() * stride(kNAxis);
-      // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
-      for (int64_t tap = 0; tap < taps; ++tap) out[tap * tap_stride] = source[tap];
+    constexpr int64_t kBlockTaps = 64;  // so that neighbouring filters find their lines in cache
+    const int64_t taps = shape.k(), stride = tap_stride();
+    for (int64_t first = 0; first < taps; first += kBlockTaps) {
+      for (int64_t filter = 0; filter < shape.params().filters; ++filter) {
+        auto* out = target + first_tap(filter / shape.n(), filter % shape.n());
+        for (int64_t tap = first; tap < std::min(taps, first + kBlockTaps); ++tap) {
+          // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
+          out[tap * stride] = source[filter * taps + tap];
+        }
+      }
     }
   };
   if (oihw.dtype() == DType::kF32) {
@@ -110,12 +125,13 @@ void EdgeMatrix::write_output(const ConvProblem& problem, Tensor& output) const 
   const int64_t image_pixels = shape.out_height() * shape.out_width();
   const auto out = activation_strides(problem.layout, shape.params().filters, shape.out_height(),
                                       shape.out_width());
-  const int64_t filter_stride = stride(kNAxis);
+  const int64_t filter_stride = along_ == kNAxis ? 1 : length_;
+  const int64_t pixel_stride = along_ == kMAxis ? 1 : length_;
   const auto scatter = [&](const auto* sums, auto* target) {
     for (int64_t pixel = 0; pixel < shape.m(); ++pixel) {
       auto* to = target + pixel / image_pixels * out.batch + pixel % image_pixels * out.column;
       for (int64_t group = 0; group < shape.groups(); ++group) {
-        const auto* from = sums + group * dims_[1] * dims_[2] + pixel * stride(kMAxis);
+        const auto* from = sums + line_start(group, 0) + pixel * pixel_stride;
         for (int64_t filter = 0; filter < shape.n(); ++filter) {
           to[(group * shape.n() + filter) * out.channel] = from[filter * filter_stride];
         }

@@ -28,11 +28,22 @@ int64_t delay_line_history(const Mapping& mapping, const PeKernel& kernel) {
   return mapping.rows + round_up(mapping.cols, kernel.lanes);
 }
 
+// None when one fold covers K, or the sums stay in the PEs.
+int64_t accumulator_ticks(const Mapping& mapping, const Tiling& tiling, const PeKernel& kernel) {
+  if (mapping.holds_sums() || mapping.length[kKAxis] <= mapping.rows) return 0;
+  return tile_sizes(tiling)[mapping.in_time] + kernel.lanes - 1;
+}
+
+void forget_starts_before(std::vector<int64_t>& starts, int64_t tick) {
+  starts.pop_back();
+  starts.erase(starts.begin(), std::ranges::lower_bound(starts, tick));
+}
+
 }  // namespace
 
 template <typename T>
-PeGrid<T>::PeGrid(const Mapping& mapping, const PeKernel& kernel, EdgeMatrices& matrices,
-                  int threads)
+PeGrid<T>::PeGrid(const Mapping& mapping, const Tiling& tiling, const PeKernel& kernel,
+                  EdgeMatrices& matrices, int threads)
     : mapping_(mapping),
       kernel_(kernel),
       matrices_(matrices),
@@ -41,20 +52,30 @@ PeGrid<T>::PeGrid(const Mapping& mapping, const PeKernel& kernel, EdgeMatrices& 
       line_length_(history_ + kMaxTicks),
       left_lines_(static_cast<size_t>(mapping.rows * line_length_)),
       shift_steps_(static_cast<size_t>(line_length_), kNoSignal),
-      exchange_rows_(shift_steps_) {
+      exchange_rows_(shift_steps_),
+      shift_starts_{kNeverTick},
+      exchange_starts_{kNeverTick} {
   const auto plane = [&](int64_t rows) { return Tensor(dtype_of<T>(), {rows, kernel.lanes}); };
   for (int64_t col = 0; col < mapping.cols; col += kernel.lanes) {
+    const bool is_used = col < mapping.length[mapping.on_cols];
     strips_.push_back({plane(mapping.rows), plane(mapping.rows), plane(mapping.rows),
-                       plane(kStreamTicks + 1), plane(kStreamTicks), col + kernel.lanes - 1});
+                       plane(kStreamTicks + 1), plane(kStreamTicks),
+                       plane(is_used ? accumulator_ticks(mapping, tiling, kernel) : 0),
+                       col + kernel.lanes - 1});
   }
 }
 
 template <typename T>
-int64_t PeGrid<T>::state_bytes(const Mapping& mapping, const PeKernel& kernel) {
+int64_t PeGrid<T>::state_bytes(const Mapping& mapping, const Tiling& tiling,
+                               const PeKernel& kernel) {
   const int64_t lines = (mapping.rows + 2) * (delay_line_history(mapping, kernel) + kMaxTicks);
   const int64_t strips =
       round_up(mapping.cols, kernel.lanes) * (3 * mapping.rows + 2 * kStreamTicks);
-  return (lines + strips) * static_cast<int64_t>(sizeof(T));
+  const int64_t used_cols = std::min(mapping.cols, mapping.length[mapping.on_cols]);
+  const int64_t sums = checked_product(
+      {round_up(used_cols, kernel.lanes), accumulator_ticks(mapping, tiling, kernel), sizeof(T)},
+      "the workspace");
+  return checked_sum({(lines + strips) * static_cast<int64_t>(sizeof(T)), sums}, "the workspace");
 }
 
 template <typename T>
@@ -63,10 +84,19 @@ void PeGrid<T>::advance(std::span<const ColumnControl> controls, const std::dequ
   const auto count = static_cast<int64_t>(controls.size());
   keep_history(shift_steps_.data(), history_, last_count_);
   keep_history(exchange_rows_.data(), history_, last_count_);
+  forget_starts_before(shift_starts_, ticks_ - history_);
+  forget_starts_before(exchange_starts_, ticks_ - history_);
+  int32_t* const shift_steps = &shift_steps_[history_];
+  int32_t* const exchange_rows = &exchange_rows_[history_];
   for (int64_t tick = 0; tick < count; ++tick) {
-    shift_steps_[history_ + tick] = controls[tick].shift_step;
-    exchange_rows_[history_ + tick] = controls[tick].exchange_row;
+    const ColumnControl control = controls[tick];
+    shift_steps[tick] = control.shift_step;
+    exchange_rows[tick] = control.exchange_row;
+    if (control.shift_step == 0) shift_starts_.push_back(ticks_ + tick);
+    if (control.exchange_row == 0) exchange_starts_.push_back(ticks_ + tick);
   }
+  shift_starts_.push_back(kNeverTick);
+  exchange_starts_.push_back(kNeverTick);
   passes_.assign(passes.begin(), passes.end());
 
   int64_t left_reads = 0;
@@ -127,14 +157,19 @@ void PeGrid<T>::advance_strip(Strip& strip, int64_t count, std::vector<ResultEve
                                         std::find_if_not(oldest, passes_.cend(), has_begun));
 
     std::fill_n(down_stream, ticks.count * lanes, T{0});
-    std::fill_n(second_stream, ticks.count * lanes, T{0});
+    if (!mapping_.holds_sums()) std::fill_n(second_stream, ticks.count * lanes, T{0});
     for (const Pass& pass : present) feed_top(strip, pass, ticks);
 
     // Row r is r ticks late, which one element less between rows provides.
     const int64_t window = history_ + done - strip.last_col;
+    const int64_t first_col_tick = ticks.first - (strip.last_col + 1 - lanes);
+    const auto recent = [&](const std::vector<int64_t>& starts) {
+      return &*std::ranges::lower_bound(starts, first_col_tick - mapping_.rows - lanes);
+    };
     kernel_.advance({mapping_.rows, ticks.count, strip.moving_down.bytes(), strip.held.bytes(),
                      strip.second.bytes(), &left_lines_[window], line_length_ - 1,
-                     &shift_steps_[window], &exchange_rows_[window], down_stream, second_stream});
+                     &shift_steps_[window], &exchange_rows_[window], recent(shift_starts_),
+                     recent(exchange_starts_), first_col_tick, down_stream, second_stream});
     std::copy_n(strip.moving_down.template data<T>() + (mapping_.rows - 1) * lanes, lanes,
                 down_stream + ticks.count * lanes);
     for (const Pass& pass : present) collect(strip, pass, ticks, results);
@@ -147,57 +182,84 @@ void PeGrid<T>::feed_top(Strip& strip, const Pass& pass, Ticks ticks) {
   const int64_t taps = pass.size[kKAxis];
   const bool streams = mapping_.holds_sums();
   T* stream = (streams ? strip.down_stream : strip.second_stream).template data<T>();
-  for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col; ++col) {
+  for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col;) {
     const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_cols, col);
     if (!lane) return;
+    const int64_t col_in_group = lane->index - pass.begin[mapping_.on_cols];
+    const int64_t cols = std::min({strip.last_col + 1 - col, lanes - (col_in_group & (lanes - 1)),
+                                   pass.size[mapping_.on_cols] - col_in_group});
     // A load goes in bottom row first, and ends just before the stream starts.
     const int64_t start = pass.stream_tick + col - (streams ? 0 : lane->first_row + taps);
-    const StepRange steps(start, taps, ticks.first, ticks.count);
-    const T* source = matrices_.top.template line<T>(lane->group, lane->index) + pass.begin[kKAxis];
-    const int64_t slot = steps.slot * lanes + strip.last_col - col;
-    if (streams) {
-#pragma GCC unroll 4
-      for (int64_t i = steps.begin; i < steps.end; ++i) stream[slot + i * lanes] = source[i];
-    } else {
-#pragma GCC unroll 4
-      for (int64_t i = steps.begin; i < steps.end; ++i) {
-        stream[slot + i * lanes] = source[taps - 1 - i];
-      }
+    const StepRange steps(start, taps + cols - 1, ticks.first, ticks.count);
+    if (steps.count() > 0) {
+      const int64_t tap = pass.begin[kKAxis] + (streams ? steps.begin : taps - 1 - steps.begin);
+      const int64_t tap_stride = matrices_.top.step();
+      const T* source = matrices_.top.template line<T>(lane->group, lane->index) + tap * tap_stride;
+      const int64_t left_lane = strip.last_col - col;
+      kernel_.feed_top({source - left_lane, streams ? tap_stride : -tap_stride,
+                        stream + (steps.slot + steps.begin) * lanes, steps.count(), left_lane, cols,
+                        steps.begin, taps});
+      if (steps.begin == 0) strip.top_reads += cols * taps;
     }
-    strip.top_reads += steps.count();
+    col += cols;
   }
+}
+
+template <typename T>
+void PeGrid<T>::accumulate(Strip& strip, const Pass& pass, Ticks ticks) {
+  const int64_t lanes = kernel_.lanes;
+  const int64_t first_col = strip.last_col + 1 - lanes;
+  const int64_t cols = std::min(lanes, pass.size[mapping_.on_cols] - first_col);
+  const int64_t length = pass.size[mapping_.in_time];
+  const StepRange steps(pass.stream_tick + first_col + mapping_.rows - 1, length + cols - 1,
+                        ticks.first, ticks.count);
+  if (cols <= 0 || steps.count() == 0) return;
+  const T* stream = strip.down_stream.template data<T>() + (steps.slot + steps.begin + 1) * lanes;
+  T* sums = strip.accumulators.template data<T>() + steps.begin * lanes;
+  const bool is_first_fold = pass.begin[kKAxis] == 0;
+  if (is_first_fold) {
+    std::copy_n(stream, steps.count() * lanes, sums);
+  } else {
+    kernel_.accumulate(stream, sums, steps.count());
+  }
+  if (steps.begin > 0) return;
+  if (!is_first_fold) strip.accumulator_reads += cols * length;
+  strip.output_writes += cols * length;
 }
 
 template <typename T>
 void PeGrid<T>::collect(Strip& strip, const Pass& pass, Ticks ticks,
                         std::vector<ResultEvent>* results) {
   if (!pass.ends_fold) return;
+  const bool accumulates = strip.accumulators.size() > 0;
+  if (accumulates) accumulate(strip, pass, ticks);
+  const bool is_final = pass.begin[kKAxis] + pass.size[kKAxis] == mapping_.length[kKAxis];
+  if (!is_final && results == nullptr) return;
+
   const int64_t lanes = kernel_.lanes;
   const bool shifts_out = mapping_.holds_sums();
   const Axis along = shifts_out ? mapping_.on_rows : mapping_.in_time;
   const int64_t length = pass.size[along];
-  const bool accumulates = !shifts_out && pass.begin[kKAxis] > 0;
   // A sum moving down leaves in the tick that makes it, so it shows as the next tick begins.
   const T* stream = shifts_out ? strip.second_stream.template data<T>()
                                : strip.down_stream.template data<T>() + lanes;
+  const T* finished = accumulates ? strip.accumulators.template data<T>() : stream;
   for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col; ++col) {
     const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_cols, col);
     if (!lane) return;
     int64_t start = pass.stream_tick + col + mapping_.rows - 1;
     if (shifts_out) start += pass.size[kKAxis] + mapping_.rows - lane->first_row - length;
     const StepRange steps(start, length, ticks.first, ticks.count);
+    if (steps.count() == 0) continue;
     T* sums = matrices_.bottom.template line<T>(lane->group, lane->index) + pass.begin[along];
-    const int64_t slot = steps.slot * lanes + strip.last_col - col;
+    const int64_t col_lane = strip.last_col - col;
+    const int64_t slot = steps.slot * lanes + col_lane;
+    const int64_t sum_slot = accumulates ? (lanes - 1 - col_lane) * lanes + col_lane : slot;
     const auto position = [&](int64_t step) { return shifts_out ? length - 1 - step : step; };
-    if (accumulates) {
-#pragma GCC unroll 4
-      for (int64_t i = steps.begin; i < steps.end; ++i) sums[i] += stream[slot + i * lanes];
-      strip.accumulator_reads += steps.count();
-    } else {
-      for (int64_t i = steps.begin; i < steps.end; ++i)
-        sums[position(i)] = stream[slot + i * lanes];
+    for (int64_t i = steps.begin; i < steps.end; ++i) {
+      sums[position(i)] = finished[sum_slot + i * lanes];
     }
-    strip.output_writes += steps.count();
+    if (!accumulates) strip.output_writes += steps.count();
 
     for (int64_t i = steps.begin; results != nullptr && i < steps.end; ++i) {
       PerAxis at{};
@@ -205,8 +267,7 @@ void PeGrid<T>::collect(Strip& strip, const Pass& pass, Ticks ticks,
       at[along] = pass.begin[along] + position(i);
       results->push_back({col, pass.fold, lane->group, at[kMAxis], at[kNAxis],
                           static_cast<double>(stream[slot + i * lanes]),
-                          static_cast<double>(sums[position(i)]),
-                          pass.begin[kKAxis] + pass.size[kKAxis] == mapping_.length[kKAxis]});
+                          static_cast<double>(sums[position(i)]), is_final});
     }
   }
 }

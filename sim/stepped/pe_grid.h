@@ -18,9 +18,10 @@ class PeGrid {
  public:
   static constexpr int64_t kMaxTicks = 2048;  // in one advance(); threads meet this seldom
 
-  PeGrid(const Mapping& mapping, const PeKernel& kernel, EdgeMatrices& matrices, int threads);
+  PeGrid(const Mapping& mapping, const Tiling& tiling, const PeKernel& kernel,
+         EdgeMatrices& matrices, int threads);
 
-  static int64_t state_bytes(const Mapping& mapping, const PeKernel& kernel);
+  static int64_t state_bytes(const Mapping& mapping, const Tiling& tiling, const PeKernel& kernel);
 
   // One tick for each control. `results`, when given, gets the useful values that leave.
   void advance(std::span<const ColumnControl> controls, const std::deque<Pass>& passes,
@@ -36,6 +37,8 @@ class PeGrid {
   // One vector's width of columns.
   struct Strip {
     Tensor moving_down, held, second, down_stream, second_stream;
+    // [tick of the fold][lanes]: skewed as the sums arrive, so that a tick's sums are one vector.
+    Tensor accumulators;
     int64_t last_col;
     int64_t top_reads = 0, output_writes = 0, accumulator_reads = 0;
   };
@@ -48,6 +51,7 @@ class PeGrid {
   void advance_strip(Strip& strip, int64_t count, std::vector<ResultEvent>* results);
   void feed_top(Strip& strip, const Pass& pass, Ticks ticks);
   void collect(Strip& strip, const Pass& pass, Ticks ticks, std::vector<ResultEvent>* results);
+  void accumulate(Strip& strip, const Pass& pass, Ticks ticks);
 
   const Mapping& mapping_;
   PeKernel kernel_;
@@ -58,6 +62,7 @@ class PeGrid {
   int64_t history_, line_length_, last_count_ = 0;
   std::vector<T> left_lines_;
   std::vector<int32_t> shift_steps_, exchange_rows_;
+  std::vector<int64_t> shift_starts_, exchange_starts_;
   std::vector<Strip> strips_;
   std::vector<Pass> passes_;
   int64_t ticks_ = 0, left_reads_ = 0;

@@ -14,6 +14,8 @@
 
 namespace systolab {
 
+inline constexpr int64_t kNeverTick = int64_t{1} << 62;
+
 struct StripStep {
   int64_t rows, ticks;
 
@@ -24,14 +26,30 @@ struct StripStep {
   const void* left;
   int64_t left_stride;
   const int32_t *shift_step, *exchange_row;
+  // The ticks in which column 0 sees each control at 0, in order and ended by kNeverTick. They
+  // spare a band the test of a control that can't concern it.
+  const int64_t *shift_starts, *exchange_starts;
+  int64_t first_col_tick;  // what the strip's first column sees in tick 0, column 0 saw in this
 
   // [ticks][lanes], aligned. On entry, what the top row is given in each tick. On return, what the
   // bottom row's register held as each tick began.
   void *down_stream, *second_stream;
 };
 
+// Operands for a run of neighbouring columns, each a tick behind the one to its left.
+struct TopFeed {
+  const void* source;  // lane 0 in the first tick; lanes that take nothing are read too
+  int64_t source_step;
+  void* stream;  // [ticks][lanes], aligned
+  int64_t ticks;
+  int64_t left_lane, cols;
+  int64_t first_step, steps;  // the left column takes its operand `first_step` in the first tick
+};
+
 struct PeKernel {
   void (*advance)(const StripStep&);
+  void (*feed_top)(const TopFeed&);
+  void (*accumulate)(const void* stream, void* sums, int64_t ticks);  // both [ticks][lanes]
   int64_t lanes;
   const char* target;
 };

@@ -1,5 +1,7 @@
 #include "systolab/sim/stepped/pe_kernel.h"
 
+#include <algorithm>
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "systolab/sim/stepped/pe_kernel_simd.cc"
 #include <hwy/foreach_target.h>
@@ -15,6 +17,20 @@ namespace hn = hwy::HWY_NAMESPACE;
 // Three registers for each row of a band must fit in the CPU's, with a few to spare.
 constexpr int kBandRows = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 8 : 4;
 
+// The ticks in which a control reaches a band: from `begin` to `end` ticks after each start.
+struct Signal {
+  // Ticks are asked about in order. Lowers `until` to where the answer may change.
+  bool is_on(int64_t tick, int64_t& until) {
+    while (*start + end <= tick) ++start;
+    const bool on = *start + begin <= tick;
+    until = std::min(until, *start + (on ? end : begin));
+    return on;
+  }
+
+  const int64_t* start;
+  int64_t begin, end;
+};
+
 template <typename T, int Rows>
 class Band {
  public:
@@ -27,37 +43,56 @@ class Band {
   static void advance(const StripStep& strip, int64_t first_row) {
     const StripStep step = strip;  // a copy, which the stores below can't alias
     const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
-    const Control top_row = hn::Set(ControlTag(), static_cast<int32_t>(first_row));
-    const T* left = static_cast<const T*>(step.left) + first_row * step.left_stride;
-    T* down_stream = static_cast<T*>(step.down_stream);
-    T* second_stream = static_cast<T*>(step.second_stream);
+    const int64_t delay = -step.first_col_tick;
+    const int64_t below = first_row + Rows;
+    Signal shifts{step.shift_starts, delay + (HoldsSums ? 0 : first_row),
+                  delay + (HoldsSums ? below : step.rows) + lanes - 1};
+    Signal exchanges{step.exchange_starts, delay + first_row, delay + below + lanes - 1};
 
     Band band;
     band.load(step, first_row * lanes);
-    for (int64_t tick = 0; tick < step.ticks; ++tick) {
-      const Edge edge{left + tick,
-                      step.left_stride,
-                      exchange(down_stream + tick * lanes, band.down_[Rows - 1]),
-                      exchange(second_stream + tick * lanes, band.second_[Rows - 1]),
-                      hn::Sub(hn::LoadU(ControlTag(), step.shift_step + tick), top_row),
-                      hn::Sub(hn::LoadU(ControlTag(), step.exchange_row + tick), top_row)};
-      if constexpr (HoldsSums) {
-        band.tick_holding_sums(edge);
+    for (int64_t tick = 0; tick < step.ticks;) {
+      int64_t until = step.ticks;
+      const bool shifting = shifts.is_on(tick, until);
+      const bool exchanging = exchanges.is_on(tick, until);
+      if (shifting && exchanging) {
+        band.run<HoldsSums, true, true>(step, first_row, tick, until);
+      } else if (shifting) {
+        band.run<HoldsSums, true, false>(step, first_row, tick, until);
+      } else if (exchanging) {
+        band.run<HoldsSums, false, true>(step, first_row, tick, until);
       } else {
-        band.tick_holding_operands(edge, static_cast<int32_t>(step.rows - first_row));
+        band.run<HoldsSums, false, false>(step, first_row, tick, until);
       }
+      tick = until;
     }
     band.store(step, first_row * lanes);
   }
 
  private:
-  // What reaches the band in one tick. The controls count rows from the band's top.
-  struct Edge {
-    const T* left;
-    int64_t left_stride;
-    Vector down, second;
-    Control shift_step, exchange_row;
-  };
+  template <bool HoldsSums, bool Shifting, bool Exchanging>
+  HWY_INLINE void run(const StripStep& step, int64_t first_row, int64_t tick, int64_t until) {
+    const auto lanes = static_cast<int64_t>(hn::Lanes(Tag()));
+    const T* left = static_cast<const T*>(step.left) + first_row * step.left_stride;
+    const auto from_top_row = [&](const int32_t* controls) HWY_ATTR {
+      return hn::Sub(hn::LoadU(ControlTag(), controls + tick), row(static_cast<int>(first_row)));
+    };
+    for (; tick < until; ++tick) {
+      T* down_cell = static_cast<T*>(step.down_stream) + tick * lanes;
+      T* second_cell = static_cast<T*>(step.second_stream) + tick * lanes;
+      if constexpr (HoldsSums) {
+        add_to_sums(left + tick, step.left_stride, down_cell);
+        if constexpr (Shifting) shift_out(from_top_row(step.shift_step), second_cell);
+        if constexpr (Exchanging) park_sums(from_top_row(step.exchange_row));
+      } else {
+        if constexpr (Exchanging) swap_in(from_top_row(step.exchange_row));
+        if constexpr (Shifting) {
+          shift_in(from_top_row(step.shift_step), step.rows - first_row, second_cell);
+        }
+        pass_sums_down(left + tick, step.left_stride, down_cell);
+      }
+    }
+  }
 
   static HWY_INLINE Vector exchange(T* cell, Vector leaving) {
     const Vector arriving = hn::Load(Tag(), cell);
@@ -79,62 +114,60 @@ class Band {
     return hn::IfThenElse(hn::RebindMask(Tag(), mask), yes, no);
   }
 
-  static HWY_INLINE bool any(hn::Mask<ControlTag> mask) {
-    return !hn::AllFalse(ControlTag(), mask);
+  // Rows go from the bottom up, so that each reads the row above before it changes.
+
+  HWY_INLINE void swap_in(Control exchange_row) {
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) {
+      held_[r] = select(hn::Eq(exchange_row, row(r)), second_[r], held_[r]);
+    }
   }
 
-  static HWY_INLINE bool names_a_row_here(Control index) {
-    return any(hn::Eq(hn::And(index, row(~(Rows - 1))), row(0)));
-  }
-
-  // ws and is. Rows go from the bottom up, so that each reads the row above before it changes.
-  HWY_INLINE void tick_holding_operands(const Edge& edge, int32_t rows_from_here) {
-    if (names_a_row_here(edge.exchange_row)) {
-#pragma GCC unroll 8
-      for (int r = 0; r < Rows; ++r) {
-        held_[r] = select(hn::Eq(edge.exchange_row, row(r)), second_[r], held_[r]);
-      }
-    }
-    // Step j of a load reaches rows 0 to j; the rows below still hold the tile before.
-    const auto loading = hn::Lt(edge.shift_step, row(rows_from_here));
-    if (any(hn::And(loading, hn::Gt(edge.shift_step, row(-1))))) {
-      const Control step = hn::IfThenElse(loading, edge.shift_step, row(-1));
-#pragma GCC unroll 8
-      for (int r = Rows - 1; r >= 0; --r) {
-        second_[r] =
-            select(hn::Gt(step, row(r - 1)), r > 0 ? second_[r - 1] : edge.second, second_[r]);
-      }
-    }
+  // Step j of a load reaches rows 0 to j; the rows below still hold the tile before.
+  HWY_INLINE void shift_in(Control shift_step, int64_t rows_from_here, T* cell) {
+    const Vector arriving = exchange(cell, second_[Rows - 1]);
+    const auto loading = hn::Lt(shift_step, row(static_cast<int>(rows_from_here)));
+    const Control step = hn::IfThenElse(loading, shift_step, row(-1));
 #pragma GCC unroll 8
     for (int r = Rows - 1; r >= 0; --r) {
-      down_[r] = multiply_add(hn::LoadU(Tag(), edge.left + r * edge.left_stride), held_[r],
-                              r > 0 ? down_[r - 1] : edge.down);
+      second_[r] = select(hn::Gt(step, row(r - 1)), r > 0 ? second_[r - 1] : arriving, second_[r]);
     }
   }
 
-  // os
-  HWY_INLINE void tick_holding_sums(const Edge& edge) {
+  HWY_INLINE void pass_sums_down(const T* left, int64_t left_stride, T* cell) {
+    const Vector arriving = exchange(cell, down_[Rows - 1]);
 #pragma GCC unroll 8
     for (int r = Rows - 1; r >= 0; --r) {
-      down_[r] = r > 0 ? down_[r - 1] : edge.down;
-      held_[r] =
-          multiply_add(hn::LoadU(Tag(), edge.left + r * edge.left_stride), down_[r], held_[r]);
+      down_[r] = multiply_add(hn::LoadU(Tag(), left + r * left_stride), held_[r],
+                              r > 0 ? down_[r - 1] : arriving);
     }
-    // Step j of a shift-out moves the rows below j; those above may hold the next fold's sums.
-    if (any(hn::Lt(edge.shift_step, row(Rows - 1)))) {
+  }
+
+  HWY_INLINE void add_to_sums(const T* left, int64_t left_stride, T* cell) {
+    const Vector arriving = exchange(cell, down_[Rows - 1]);
 #pragma GCC unroll 8
-      for (int r = Rows - 1; r >= 0; --r) {
-        second_[r] = select(hn::Lt(edge.shift_step, row(r)), r > 0 ? second_[r - 1] : edge.second,
-                            second_[r]);
-      }
+    for (int r = Rows - 1; r >= 0; --r) {
+      down_[r] = r > 0 ? down_[r - 1] : arriving;
+      held_[r] = multiply_add(hn::LoadU(Tag(), left + r * left_stride), down_[r], held_[r]);
     }
-    if (names_a_row_here(edge.exchange_row)) {
+  }
+
+  // Step j of a shift-out moves the rows below j; those above may hold the next fold's sums.
+  HWY_INLINE void shift_out(Control shift_step, T* cell) {
+    const Vector arriving = exchange(cell, second_[Rows - 1]);
 #pragma GCC unroll 8
-      for (int r = 0; r < Rows; ++r) {
-        const auto parks = hn::Eq(edge.exchange_row, row(r));
-        second_[r] = select(parks, held_[r], second_[r]);
-        held_[r] = select(parks, hn::Zero(Tag()), held_[r]);
-      }
+    for (int r = Rows - 1; r >= 0; --r) {
+      second_[r] =
+          select(hn::Lt(shift_step, row(r)), r > 0 ? second_[r - 1] : arriving, second_[r]);
+    }
+  }
+
+  HWY_INLINE void park_sums(Control exchange_row) {
+#pragma GCC unroll 8
+    for (int r = 0; r < Rows; ++r) {
+      const auto parks = hn::Eq(exchange_row, row(r));
+      second_[r] = select(parks, held_[r], second_[r]);
+      held_[r] = select(parks, hn::Zero(Tag()), held_[r]);
     }
   }
 
@@ -170,13 +203,50 @@ void advance_strip(const StripStep& step) {
   for (; row < step.rows; ++row) Band<T, 1>::template advance<HoldsSums>(step, row);
 }
 
+template <typename T>
+void feed_top(const TopFeed& top_feed) {
+  const TopFeed feed = top_feed;  // a copy, which the stores below can't alias
+  const hn::ScalableTag<T> tag;
+  const hn::RebindToSigned<decltype(tag)> ints;
+  const auto all = [&](int64_t value)
+                       HWY_ATTR { return hn::Set(ints, static_cast<int32_t>(value)); };
+  const auto lanes = static_cast<int64_t>(hn::Lanes(tag));
+  const auto behind = hn::Sub(all(feed.left_lane), hn::Iota(ints, 0));
+  const auto in_run = hn::And(hn::Gt(behind, all(-1)), hn::Lt(behind, all(feed.cols)));
+  // Counted from the first tick, so that 32 bits hold them however long the stream is.
+  const auto before = hn::Sub(behind, all(std::min(feed.first_step, lanes) + 1));
+  const auto after = hn::IfThenElseZero(
+      in_run, hn::Add(behind, all(std::min(feed.steps - feed.first_step, feed.ticks))));
+  const T* source = static_cast<const T*>(feed.source);
+  for (int64_t tick = 0; tick < feed.ticks; ++tick) {
+    T* cell = static_cast<T*>(feed.stream) + tick * lanes;
+    const auto takes = hn::And(hn::Gt(all(tick), before), hn::Lt(all(tick), after));
+    hn::Store(hn::IfThenElse(hn::RebindMask(tag, takes),
+                             hn::LoadU(tag, source + tick * feed.source_step), hn::Load(tag, cell)),
+              tag, cell);
+  }
+}
+
+template <typename T>
+void accumulate(const void* stream, void* sums, int64_t ticks) {
+  const hn::ScalableTag<T> tag;
+  for (size_t i = 0; i < static_cast<size_t>(ticks) * hn::Lanes(tag); i += hn::Lanes(tag)) {
+    T* sum = static_cast<T*>(sums) + i;
+    hn::Store(hn::Add(hn::Load(tag, sum), hn::Load(tag, static_cast<const T*>(stream) + i)), tag,
+              sum);
+  }
+}
+
+template <typename T>
+PeKernel kernel_of(bool holds_sums) {
+  return {holds_sums ? advance_strip<T, true> : advance_strip<T, false>, feed_top<T>, accumulate<T>,
+          static_cast<int64_t>(hn::Lanes(hn::ScalableTag<T>())), hwy::TargetName(HWY_TARGET)};
+}
+
 }  // namespace
 
 PeKernel pe_kernel_for_target(DType operands, bool holds_sums) {
-  const auto for_floats = holds_sums ? advance_strip<float, true> : advance_strip<float, false>;
-  const auto for_ints = holds_sums ? advance_strip<int32_t, true> : advance_strip<int32_t, false>;
-  return {operands == DType::kF32 ? for_floats : for_ints,
-          static_cast<int64_t>(hn::Lanes(hn::ScalableTag<float>())), hwy::TargetName(HWY_TARGET)};
+  return operands == DType::kF32 ? kernel_of<float>(holds_sums) : kernel_of<int32_t>(holds_sums);
 }
 
 }  // namespace systolab::HWY_NAMESPACE

@@ -1,5 +1,6 @@
 #include "systolab/sim/stepped/sequencer.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace systolab {
@@ -43,6 +44,43 @@ bool Sequencer::step() {
   ++cycle_;
   ++tick_;
   return true;
+}
+
+int64_t Sequencer::cycles_until_an_event() const {
+  if (takes_a_pass() || stalled_for_ > 0 || stream_is_new_) return 0;
+  int64_t cycles = std::min(down_column_.next_tick(), along_bottom_.next_tick()) - tick_;
+  const auto stop_before = [&cycles](int64_t cycles_left) {
+    if (cycles_left > 0) cycles = std::min(cycles, cycles_left - 1);
+  };
+  stop_before(stream_left_ > 0 ? stream_left_ : pad_left_);
+  stop_before(stream_left_ - mapping_.rows);
+  stop_before(load_left_);
+  stop_before(shift_out_left_);
+  stop_before(mapping_.rows - control_.exchange_row);
+  stop_before(write_cycle_ + 1 - cycle_);
+  return cycles;
+}
+
+size_t Sequencer::coast(std::span<ColumnControl> controls) {
+  const auto cycles = static_cast<int32_t>(std::min(cycles_until_an_event(), std::ssize(controls)));
+  int64_t& shift_left = mapping_.holds_sums() ? shift_out_left_ : load_left_;
+  const int32_t shifts = shift_left > 0 ? 1 : 0;
+  const int32_t exchanges = control_.exchange_row != kNoSignal ? 1 : 0;
+  ColumnControl control{
+      shifts == 1 ? static_cast<int32_t>(mapping_.rows - shift_left - 1) : kNoSignal,
+      control_.exchange_row};
+  for (ColumnControl& next : controls.first(cycles)) {
+    control.shift_step += shifts;
+    control.exchange_row += exchanges;
+    next = control;
+  }
+  control_.exchange_row = control.exchange_row;
+  shift_left -= int64_t{shifts} * cycles;
+  int64_t& feed_left = stream_left_ > 0 ? stream_left_ : pad_left_;
+  feed_left -= std::min<int64_t>(feed_left, cycles);
+  cycle_ += cycles;
+  tick_ += cycles;
+  return cycles;
 }
 
 bool Sequencer::takes_a_pass() const {
@@ -143,7 +181,7 @@ void Sequencer::clock_array() {
     control_.exchange_row = kNoSignal;
   }
 
-  bool column_done = down_column_.shift(is_last_value);
+  bool column_done = down_column_.shift(is_last_value, tick_);
   int64_t& shift_left = mapping_.holds_sums() ? shift_out_left_ : load_left_;
   control_.shift_step = shift_left > 0 ? static_cast<int32_t>(rows - shift_left) : kNoSignal;
   const bool shift_ends = shift_left > 0 && --shift_left == 0;
@@ -154,7 +192,7 @@ void Sequencer::clock_array() {
     stream_left_ = loaded_stream_;
     stream_is_new_ = true;
   }
-  if (along_bottom_.shift(column_done)) retire_fold();
+  if (along_bottom_.shift(column_done, tick_)) retire_fold();
 }
 
 void Sequencer::retire_fold() {

@@ -8,7 +8,7 @@
 
 #include <deque>
 #include <limits>
-#include <vector>
+#include <span>
 
 #include "systolab/sim/stepped/timeline.h"
 #include "systolab/sim/stepped/work_order.h"
@@ -34,12 +34,15 @@ class Sequencer {
 
   // Runs one cycle. False, with no cycle run, once the last result is in DRAM.
   bool step();
+  // Runs the next cycles for as long as the counters only count, and returns how many. Each one's
+  // control goes to `controls`.
+  size_t coast(std::span<ColumnControl> controls);
   // Jumps over a stall in which nothing moves, to no later than `until_cycle`.
   void skip_idle_cycles(int64_t until_cycle) {
     if (stalled_for_ > settle_cycles_) stop_clock(until_cycle);
   }
 
-  // Of the cycle just run.
+  // Of the cycle that step() just ran.
   ColumnControl control() const { return control_; }
   bool stalled() const { return stalled_for_ > 0; }
 
@@ -52,24 +55,29 @@ class Sequencer {
   void forget_drained_passes();
 
  private:
-  // A one-bit shift register.
+  // A one-bit shift register, kept as the ticks in which its markers come out.
   class MarkerLine {
    public:
-    explicit MarkerLine(int64_t length) : cells_(static_cast<size_t>(length) + 1) {}
-    bool shift(bool marker) {
-      cells_[head_] = marker ? 1 : 0;
-      if (++head_ == cells_.size()) head_ = 0;
-      return cells_[head_] != 0;
+    explicit MarkerLine(int64_t length) : length_(length) {}
+    int64_t next_tick() const {
+      return due_.empty() ? std::numeric_limits<int64_t>::max() : due_.front();
+    }
+    bool shift(bool marker, int64_t tick) {
+      if (marker) due_.push_back(tick + length_);
+      if (next_tick() != tick) return false;
+      due_.pop_front();
+      return true;
     }
 
    private:
-    std::vector<int32_t> cells_;
-    size_t head_ = 0;
+    int64_t length_;
+    std::deque<int64_t> due_;
   };
 
   enum class Next { kPass, kDrain, kStall, kEnd };
 
   bool takes_a_pass() const;
+  int64_t cycles_until_an_event() const;
   Next fetch_work();
   void start_tile();
   void start_read(const Tile& tile);

@@ -20,18 +20,14 @@ class SteppedEngine final : public SteppedArray {
         tile_grid_(problem_.shape, design_, placement),
         tiling_(schedule_layer(tile_grid_).tiling),
         kernel_(pe_kernel(problem.dtype, mapping().holds_sums())),
-        matrices_(mapping()) {}
+        matrices_(mapping(), kernel_.lanes) {}
 
   ConvInfo info() const override {
-    constexpr int64_t kOffsetBytes = 24;  // for each pixel and tap, while the input is expanded
     const EdgeMatrix& inputs = matrices_.inputs_on_top ? matrices_.top : matrices_.left;
     const EdgeMatrix& weights = matrices_.inputs_on_top ? matrices_.left : matrices_.top;
-    const int64_t workspace =
-        checked_sum({inputs.size_bytes(), matrices_.bottom.size_bytes(),
-                     checked_product({problem_.shape.m(), kOffsetBytes}, "the workspace"),
-                     checked_product({problem_.shape.k(), kOffsetBytes}, "the workspace"),
-                     PeGrid<T>::state_bytes(mapping(), kernel_)},
-                    "the workspace");
+    const int64_t workspace = checked_sum({inputs.size_bytes(), matrices_.bottom.size_bytes(),
+                                           PeGrid<T>::state_bytes(mapping(), tiling_, kernel_)},
+                                          "the workspace");
     return {.packed_weight_bytes = weights.size_bytes(),
             .workspace_bytes = workspace,
             .multiplies = problem_.shape.macs(),
@@ -48,7 +44,7 @@ class SteppedEngine final : public SteppedArray {
   void run(const Tensor& input, Tensor& output) override {
     matrices_.inputs().expand_input(problem_, input);
     Sequencer sequencer(tile_grid_, tiling_);
-    PeGrid<T> pes(mapping(), kernel_, matrices_, problem_.threads);
+    PeGrid<T> pes(mapping(), tiling_, kernel_, matrices_, problem_.threads);
     run_until(kNeverCycle, sequencer, pes);
     matrices_.bottom.write_output(problem_, output);
     counts_ = {sequencer.cycles(), sequencer.stall_cycles(), sequencer.folds(), pes.accesses()};
@@ -59,7 +55,7 @@ class SteppedEngine final : public SteppedArray {
   void trace(const Tensor& input, CycleWindow window, const CycleObserver& observer) override {
     matrices_.inputs().expand_input(problem_, input);
     Sequencer sequencer(tile_grid_, tiling_);
-    PeGrid<T> pes(mapping(), kernel_, matrices_, problem_.threads);
+    PeGrid<T> pes(mapping(), tiling_, kernel_, matrices_, problem_.threads);
     const int64_t first_cycle = 1 - cycles_before_first_mac(tile_grid_, tiling_);
     if (window.first > first_cycle) {
       run_until(std::min(window.first, kNeverCycle + first_cycle - 1) - first_cycle, sequencer,
@@ -81,6 +77,8 @@ class SteppedEngine final : public SteppedArray {
       for (count = 0; count < controls.size() && sequencer.cycles() < cycle && sequencer.step();) {
         controls[count++] = sequencer.control();
         sequencer.skip_idle_cycles(cycle);
+        const size_t room = std::min<size_t>(controls.size() - count, cycle - sequencer.cycles());
+        count += sequencer.coast(std::span(controls).subspan(count, room));
       }
       pes.advance(std::span(controls).first(count), sequencer.passes());
       sequencer.forget_drained_passes();
