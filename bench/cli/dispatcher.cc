@@ -41,7 +41,7 @@ CLI::Option* declare_option(CLI::App& app, const Option& option) {
   declared->type_name(option.value_name)->required(option.required);
   if (declared->nonpositional()) return declared->take_all();
   if (option.kind == Option::Kind::kValue) return declared;
-  return declared->expected(-1)->allow_extra_args();
+  return declared->expected(-1)->allow_extra_args()->take_all();
 }
 
 void take_flag_family(const Option& family, std::vector<std::string>& words, Arguments& arguments) {
