@@ -27,6 +27,11 @@ set_source_files_properties(cli/dispatcher.cc workloads/layer_filter.cc PROPERTI
 file(GLOB hardware_presets CONFIGURE_DEPENDS hardware/presets/*.json)
 systolab_embed(systolab_bench hardware_preset_files ${hardware_presets})
 
+file(GLOB rtl_files CONFIGURE_DEPENDS ../sim/rtl/*.sv ../sim/rtl/testbench/*)
+systolab_embed(systolab_bench rtl_sources ${rtl_files})
+file(GLOB page_files CONFIGURE_DEPENDS trace/page/*)
+systolab_embed(systolab_bench trace_page_files ${page_files})
+
 add_executable(systolab cli/main.cc)
 target_link_libraries(systolab PRIVATE systolab::bench)
 set_target_properties(systolab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

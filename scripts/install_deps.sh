@@ -14,7 +14,7 @@ test=(
   libgtest-dev libgmock-dev librapidcheck-dev
   python3-jsonschema python3-numpy python3-pytest
   libonnx-testdata
-  make verilator
+  ccache make verilator
   chromium chromium-driver fonts-dejavu-core python3-selenium
 )
 lint=(

@@ -1,12 +1,16 @@
 #include "systolab/bench/cli/dispatcher.h"
 #include "systolab/bench/cli/list_command.h"
+#include "systolab/bench/cli/rtl_command.h"
 #include "systolab/bench/cli/sim_command.h"
+#include "systolab/bench/cli/trace_command.h"
 
 int main(int argc, char** argv) {
   // In the order that --help lists them.
   const std::vector<systolab::Command> commands = {
       // One line for each command.
       systolab::sim_command(),
+      systolab::trace_command(),
+      systolab::rtl_command(),
       systolab::list_command(),
   };
   return systolab::dispatch(commands, {argv + 1, argv + argc});

@@ -1,0 +1,61 @@
+// One layer on the stepped array, with operands small enough to read: what every form of a trace
+// is written from. Cycles are handed out one by one, so a trace is never held whole.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "systolab/sim/model.h"
+#include "systolab/sim/stepped/observer.h"
+
+namespace systolab {
+
+// PEs times cycles, or the slices of a timeline.
+inline constexpr int64_t kMaxTraceEvents = 2'000'000;
+
+// Operands start at 1, so a zero in a register is padding or a bubble.
+inline constexpr int kMostInput = 9;
+inline constexpr int kMostWeight = 5;
+
+// "FIRST:LAST", either of which may be left out, or one cycle.
+CycleWindow parse_window(std::string_view text);
+
+// The layer on one design.
+struct TracedRun {
+  // InputError when `window` misses the layer.
+  TracedRun(const ConvShape& shape, const Design& run_design, CycleWindow window);
+
+  std::string title() const;  // "8x2 array, ws, overlap off"
+  int64_t shown_cycles() const { return shown.last - shown.first + 1; }
+
+  Design design;
+  Cost cost;
+  CycleWindow whole, shown;
+  int64_t used_rows, used_cols;  // the others only ever carry bubbles
+};
+
+struct TraceRequest {
+  std::string layer_name;
+  ConvShape shape;
+  std::vector<TracedRun> runs;  // on one array, of one type
+};
+
+class LayerTrace {
+ public:
+  // InputError past kMaxTraceEvents or `max_memory`, before anything large is allocated.
+  LayerTrace(TraceRequest request, uint64_t seed, int64_t max_memory);
+
+  const TraceRequest& request() const { return request_; }
+  const Tensor& input() const { return input_; }  // NHWC
+  const Tensor& weights() const { return weights_; }
+
+  void for_each_cycle(const TracedRun& run, const CycleObserver& observer) const;
+
+ private:
+  TraceRequest request_;
+  Tensor input_, weights_;
+};
+
+}  // namespace systolab

@@ -1,0 +1,59 @@
+#include "systolab/bench/trace/operands.h"
+
+#include <cstring>
+#include <optional>
+#include <random>
+
+#include "systolab/bench/implementations.h"
+
+namespace systolab {
+namespace {
+
+// Empty for a tap on the padding.
+std::optional<int64_t> nhwc_place_of_tap(const ConvShape& shape, int64_t group, int64_t m,
+                                         int64_t k) {
+  const ConvParams& p = shape.params();
+  const int64_t image = m / shape.out_width() / shape.out_height();
+  const int64_t channel = group * shape.group_channels() + k / p.kernel_w / p.kernel_h;
+  const int64_t y = m / shape.out_width() % shape.out_height() * p.stride_h +
+                    k / p.kernel_w % p.kernel_h * p.dilation_h - p.pad_top;
+  const int64_t x = m % shape.out_width() * p.stride_w + k % p.kernel_w * p.dilation_w - p.pad_left;
+  if (y < 0 || y >= p.height || x < 0 || x >= p.width) return std::nullopt;
+  return ((image * p.height + y) * p.width + x) * p.channels + channel;
+}
+
+}  // namespace
+
+Tensor random_integers(DType dtype, const Dims& dims, int least, int most, uint64_t seed) {
+  Tensor tensor(dtype, dims);
+  std::mt19937_64 random(seed);  // the standard fixes its sequence, but not a distribution's
+  const auto choices = static_cast<uint32_t>(most - least) + 1;
+  visit_dtype(dtype, [&]<typename T>(T) {
+    for (T& value : tensor.values<T>()) {
+      value = static_cast<T>(least + static_cast<int>(static_cast<uint32_t>(random()) % choices));
+    }
+  });
+  return tensor;
+}
+
+Tensor input_matrix(const ConvShape& shape, const Tensor& input) {
+  Tensor matrix(input.dtype(), {shape.groups(), shape.m(), shape.k()});
+  const int64_t width = element_bytes(input.dtype());
+  std::byte* target = matrix.bytes();
+  for (int64_t group = 0; group < shape.groups(); ++group) {
+    for (int64_t m = 0; m < shape.m(); ++m) {
+      for (int64_t k = 0; k < shape.k(); ++k, target += width) {
+        const std::optional<int64_t> place = nhwc_place_of_tap(shape, group, m, k);
+        if (place) std::memcpy(target, input.bytes() + *place * width, width);
+      }
+    }
+  }
+  return matrix;
+}
+
+ConvInfo stepped_array_info(const ConvShape& shape, const Design& design) {
+  const Implementation& array = implementation_named(name_of(design.dataflow));
+  return array.make({shape, design.dtype, Layout::kNhwc}, design.hardware)->info();
+}
+
+}  // namespace systolab

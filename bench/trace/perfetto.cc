@@ -1,0 +1,130 @@
+// The Trace Event format. A cycle is written as one microsecond: viewers cut fractional times to
+// whole nanoseconds, which makes neighbouring slices overlap and loses them.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <deque>
+#include <ostream>
+
+#include "systolab/bench/trace/writers.h"
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/json.h"
+#include "systolab/reports/text/numbers.h"
+#include "systolab/sim/stepped/timeline.h"
+
+namespace systolab {
+namespace {
+
+// The controller is stepped through every cycle up to the window's end, but for long stalls.
+constexpr int64_t kMaxTimelineCycles = 2'000'000'000;
+
+// In the order of Phase.
+constexpr std::array kPhaseNames = {"load", "stream", "drain", "stall", "DRAM read", "DRAM write"};
+
+// One run as a process with a track for each phase. Slices on a track must not overlap, so a
+// phase gets more tracks when several folds are in it at once.
+class TimelineProcess {
+ public:
+  TimelineProcess(std::ostream& stream, int64_t pid, const TracedRun& run)
+      : stream_(stream), pid_(pid), run_(run) {}
+
+  void add(const PhaseSpan& span) {
+    const bool of_fold = span.phase <= Phase::kDrain;
+    Row args;
+    args.set(of_fold ? "fold" : "tile", span.index);
+    args.set("first_cycle", span.first_cycle).set("cycles", span.cycles);
+    if (span.phase >= Phase::kDramRead) args.set("bytes", span.bytes);
+    const int64_t tid = free_track(span);
+    stream_ << fmt::format(
+        R"(,{}{{"name":"{}","ph":"X","ts":{},"dur":{},"pid":{},"tid":{},"args":{}}})", '\n',
+        kPhaseNames[static_cast<size_t>(span.phase)], span.first_cycle - run_.whole.first,
+        span.cycles, pid_, tid, json_text(args));
+  }
+
+ private:
+  struct Track {
+    int64_t tid, free_from;
+  };
+
+  int64_t free_track(const PhaseSpan& span) {
+    const auto phase = static_cast<size_t>(span.phase);
+    std::deque<Track>& tracks = tracks_[phase];  // the one used longest ago is in front
+    int64_t tid = 0;
+    if (!tracks.empty() && tracks.front().free_from <= span.first_cycle) {
+      tid = tracks.front().tid;
+      tracks.pop_front();
+    } else {
+      // Viewers sort by tid. No more folds drain at once than the array has rows and columns.
+      tid = static_cast<int64_t>(phase + 1) * 4 * kMaxModelledSide + std::ssize(tracks);
+      stream_ << fmt::format(
+          R"(,{}{{"name":"thread_name","ph":"M","pid":{},"tid":{},"args":{{"name":"{}"}}}})", '\n',
+          pid_, tid, kPhaseNames[phase]);
+    }
+    tracks.push_back({tid, span.first_cycle + span.cycles});
+    return tid;
+  }
+
+  std::ostream& stream_;
+  int64_t pid_;
+  const TracedRun& run_;
+  std::array<std::deque<Track>, kPhaseNames.size()> tracks_;
+};
+
+// Those of the whole layer's folds, spread evenly. Counting them takes as long as the timeline.
+double slices_per_cycle(const TracedRun& run) {
+  const int phases = run.design.dataflow == Dataflow::kOutputStationary ? 2 : 3;
+  return phases * static_cast<double>(run.cost.folds) /
+         static_cast<double>(run.cost.cycles.total());
+}
+
+[[noreturn]] void refuse_timeline(const TraceRequest& request, const std::string& cause) {
+  double density = 0;
+  for (const TracedRun& run : request.runs) density += slices_per_cycle(run);
+  // A tenth of the limits leaves room for stalls and transfers.
+  const double fitting = std::min<double>(kMaxTraceEvents / density, kMaxTimelineCycles) / 10;
+  throw InputError(fmt::format(
+      "{}; look at part of the layer with --window FIRST:LAST, for example --window 1:{:.0f}",
+      cause, fitting));
+}
+
+}  // namespace
+
+void require_small_timeline(const TraceRequest& request) {
+  const std::string too_many =
+      fmt::format("the timeline has more than {} slices", count_text(kMaxTraceEvents));
+  double expected = 0;
+  for (const TracedRun& run : request.runs) {
+    expected += slices_per_cycle(run) * static_cast<double>(run.shown_cycles());
+    const int64_t working = run.cost.cycles.total() - run.cost.cycles.stall;
+    if (std::min(run.shown.last, working) > kMaxTimelineCycles) {
+      refuse_timeline(request, fmt::format("a timeline reaches no further than cycle {}",
+                                           count_text(kMaxTimelineCycles)));
+    }
+  }
+  if (expected > kMaxTraceEvents) refuse_timeline(request, too_many);
+
+  int64_t slices = 0;
+  for (const TracedRun& run : request.runs) {
+    for_each_phase(request.shape, run.design, run.shown, [&](const PhaseSpan&) {
+      if (++slices > kMaxTraceEvents) refuse_timeline(request, too_many);
+    });
+  }
+}
+
+void write_perfetto(std::ostream& stream, const TraceRequest& request) {
+  stream << "{\"traceEvents\":[";
+  int64_t pid = 0;
+  for (const TracedRun& run : request.runs) {
+    const std::string name = request.layer_name + ", " + run.title() + " (1 us stands for 1 cycle)";
+    stream << (++pid == 1 ? "\n" : ",\n")
+           << fmt::format(R"({{"name":"process_name","ph":"M","pid":{},"args":{{"name":{}}}}})",
+                          pid, json_string(name));
+    TimelineProcess process(stream, pid, run);
+    for_each_phase(request.shape, run.design, run.shown,
+                   [&](const PhaseSpan& span) { process.add(span); });
+  }
+  stream << "\n]}\n";
+}
+
+}  // namespace systolab
