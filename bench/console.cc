@@ -11,6 +11,7 @@ namespace systolab {
 namespace {
 
 constexpr const char* kEraseLine = "\r\x1b[K";
+constexpr int64_t kBarWidth = 20;
 constexpr std::chrono::milliseconds kProgressInterval{50};
 
 // Messages quote users' files, whose control characters must not reach the terminal.
@@ -38,14 +39,16 @@ Progress::~Progress() {
   if (on_terminal_) std::fputs(kEraseLine, stderr);
 }
 
-void Progress::step(std::string_view label) {
-  ++started_;
+void Progress::step(std::string_view label, int64_t count) {
+  started_ += count;
   if (!on_terminal_) return;
   const auto now = std::chrono::steady_clock::now();
   if (now - last_shown_ < kProgressInterval) return;
   last_shown_ = now;
   // Cut short, because a line that wraps can't be erased.
-  const std::string line = fmt::format("[{}/{}] {:.60}", started_, steps_, without_controls(label));
+  const std::string bar(std::min(started_, steps_) * kBarWidth / std::max<int64_t>(steps_, 1), '#');
+  const std::string line = fmt::format("{:.<{}} [{}/{}] {:.40}", bar, kBarWidth, started_, steps_,
+                                       without_controls(label));
   std::fprintf(stderr, "%s%s", kEraseLine, line.c_str());
 }
 

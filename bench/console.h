@@ -19,7 +19,7 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
-  void step(std::string_view label);  // call as each step starts
+  void step(std::string_view label, int64_t count = 1);  // call as each step starts
 
  private:
   int64_t steps_;

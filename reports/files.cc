@@ -85,6 +85,10 @@ bool is_standard_output(const std::string& path) {
                          named.st_dev == output.st_dev && named.st_ino == output.st_ino);
 }
 
+bool is_replaceable(const std::string& path) {
+  return !is_standard_output(path) && replaceable_target(path).has_value();
+}
+
 void check_writable(const std::string& path) {
   if (is_standard_output(path)) return;
   if (const auto target = replaceable_target(path)) const TemporaryFile trial(*target, path);

@@ -14,6 +14,9 @@ namespace systolab {
 // "-", or another name of the same file, such as /dev/stdout.
 bool is_standard_output(const std::string& path);
 
+// Whether each write replaces the last: a regular file, existing or not, and not standard output.
+bool is_replaceable(const std::string& path);
+
 // Call before long work, so that its results aren't lost to a typing mistake. Changes nothing.
 void check_writable(const std::string& path);
 

@@ -2,35 +2,31 @@
 
 #include <fmt/core.h>
 
-#include <vector>
-
 #include "systolab/reports/text/numbers.h"
 
 namespace systolab {
 namespace {
 
-struct IdentitySetting {
-  std::string_view key;
-  std::string_view usual;  // left out of names; changing one would rename every dashboard's series
-};
+// The hardware's settings, and then the two that change the layers.
+constexpr IdentitySetting kArraySettings[] = {{"overlap", "off"},
+                                              {"pack_groups", "off"},
+                                              {"clock_mhz", "1000"},
+                                              {"vector_lanes", "32"},
+                                              {"dram_bandwidth", ""},
+                                              {"buffer_kib", ""},
+                                              {"weight_buffer_kib", ""},
+                                              {"accumulator_depth", ""},
+                                              {"dram_weights_only", "off"},
+                                              {"whole_weight_tiles", "off"},
+                                              {"energy_table", "7nm"},
+                                              {"workload_batch", "1"},
+                                              {"varied", ""}};
+constexpr IdentitySetting kCpuSettings[] = {
+    {"threads", "1"}, {"layout", "nhwc"}, {"workload_batch", "1"}};
 
-const std::vector<IdentitySetting>& identity_settings(const Row& row) {
-  static const std::vector<IdentitySetting> array = {{"overlap", "off"},
-                                                     {"pack_groups", "off"},
-                                                     {"clock_mhz", "1000"},
-                                                     {"vector_lanes", "32"},
-                                                     {"dram_bandwidth", ""},
-                                                     {"buffer_kib", ""},
-                                                     {"weight_buffer_kib", ""},
-                                                     {"accumulator_depth", ""},
-                                                     {"dram_weights_only", "off"},
-                                                     {"whole_weight_tiles", "off"},
-                                                     {"energy_table", "7nm"},
-                                                     {"workload_batch", "1"},
-                                                     {"varied", ""}};
-  static const std::vector<IdentitySetting> cpu = {
-      {"threads", "1"}, {"layout", "nhwc"}, {"workload_batch", "1"}};
-  return is_array_row(row) ? array : cpu;
+std::span<const IdentitySetting> identity_settings(const Row& row) {
+  if (is_array_row(row)) return kArraySettings;
+  return kCpuSettings;
 }
 
 // A layer's name is the only part that keeps its slashes, so a name still reads one way only.
@@ -47,6 +43,10 @@ std::string identity_part(const Row& row, std::string_view key) {
 }
 
 }  // namespace
+
+std::span<const IdentitySetting> hardware_identity_settings() {
+  return std::span(kArraySettings).first(std::size(kArraySettings) - 2);
+}
 
 std::string settings_of(const Row& row) {
   std::string name = identity_part(row, "dtype");

@@ -2,11 +2,21 @@
 // setting. merge, compare, export and --resume all match rows by it.
 #pragma once
 
+#include <span>
 #include <string>
+#include <string_view>
 
 #include "systolab/reports/row.h"
 
 namespace systolab {
+
+struct IdentitySetting {
+  std::string_view key;
+  std::string_view usual;  // left out of names; changing one would rename every dashboard's series
+};
+
+// The accelerator's, but for `rows` and `cols`.
+std::span<const IdentitySetting> hardware_identity_settings();
 
 // A row of the accelerator, whose cycles are simulated; otherwise a CPU kernel's.
 inline bool is_array_row(const Row& row) { return row.has("rows"); }

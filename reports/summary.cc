@@ -33,6 +33,7 @@ Sections summary_sections(const Results& results) {
         is_array_row(*contest.settings) ? array_sections(contest) : cpu_sections(contest),
         std::back_inserter(sections));
   }
+  std::ranges::move(sweep_sections(results), std::back_inserter(sections));
   sections.push_back({.notes = coverage_notes(results.context)});
   return sections;
 }

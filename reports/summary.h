@@ -1,5 +1,5 @@
-// What a person reads after `run` and `sim`: for each layer and in total, the fastest CPU kernel
-// and the dataflow with the fewest cycles, and what would change the winner.
+// What a person reads after `run`, `sim` and `sweep`: for each layer and in total, the fastest CPU
+// kernel and the dataflow with the fewest cycles, and what would change the winner.
 #pragma once
 
 #include <string>
@@ -12,6 +12,10 @@ namespace systolab {
 // Needs `results.totals`. An array's total should have `cycles_with_overlap` and
 // `cycles_without_overlap`, which come from modelling the workload under both settings.
 Sections summary_sections(const Results& results);
+
+// The part of it that is about sweeps: each dataflow's best design, the Pareto front and the best
+// dataflow for each layer or, if the layers were varied, the winner for each variant.
+Sections sweep_sections(const Results& results);
 
 inline std::string summary_text(const Results& results) {
   return sections_text(summary_sections(results));

@@ -1,17 +1,19 @@
 #include "systolab/bench/cli/dispatcher.h"
 #include "systolab/bench/cli/list_command.h"
+#include "systolab/bench/cli/result_commands.h"
 #include "systolab/bench/cli/rtl_command.h"
 #include "systolab/bench/cli/sim_command.h"
+#include "systolab/bench/cli/sweep_command.h"
 #include "systolab/bench/cli/trace_command.h"
 
 int main(int argc, char** argv) {
   // In the order that --help lists them.
   const std::vector<systolab::Command> commands = {
       // One line for each command.
-      systolab::sim_command(),
-      systolab::trace_command(),
-      systolab::rtl_command(),
-      systolab::list_command(),
+      systolab::sim_command(),     systolab::trace_command(), systolab::rtl_command(),
+      systolab::list_command(),    systolab::sim_command(),   systolab::list_command(),
+      systolab::sweep_command(),   systolab::merge_command(), systolab::export_command(),
+      systolab::compare_command(),
   };
   return systolab::dispatch(commands, {argv + 1, argv + argc});
 }

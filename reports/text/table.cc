@@ -12,22 +12,6 @@ namespace {
 // One very long name shouldn't pad every other line to its length.
 constexpr size_t kMaxPaddedWidth = 100;
 
-// Calls visit(bytes, character) for each character, with -1 for a byte that isn't UTF-8.
-template <typename Visit>
-void for_each_character(std::string_view text, const Visit& visit) {
-  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-  const locale_t previous = uselocale(utf8);
-  while (!text.empty()) {
-    wchar_t character = 0;
-    std::mbstate_t state{};
-    const size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
-    const bool valid = length > 0 && length <= text.size() && character <= 0x10ffff;
-    visit(text.substr(0, valid ? length : 1), valid ? static_cast<int32_t>(character) : -1);
-    text.remove_prefix(valid ? length : 1);
-  }
-  uselocale(previous);
-}
-
 bool is_plain_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
 }
@@ -52,6 +36,21 @@ std::string aligned_line(const Table& table, const std::vector<size_t>& widths,
 }
 
 }  // namespace
+
+void for_each_character(std::string_view text,
+                        const std::function<void(std::string_view, int32_t)>& visit) {
+  static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  const locale_t previous = uselocale(utf8);
+  while (!text.empty()) {
+    wchar_t character = 0;
+    std::mbstate_t state{};
+    const size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
+    const bool valid = length > 0 && length <= text.size() && character <= 0x10ffff;
+    visit(text.substr(0, valid ? length : 1), valid ? static_cast<int32_t>(character) : -1);
+    text.remove_prefix(valid ? length : 1);
+  }
+  uselocale(previous);
+}
 
 std::string printable(std::string_view text) {
   if (is_plain_ascii(text)) return std::string(text);

@@ -1,6 +1,8 @@
 // A table of text cells, and its form for a terminal.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,5 +30,9 @@ std::string printable(std::string_view text);
 
 // In terminal columns, of text that is printable().
 size_t display_width(std::string_view text);
+
+// Calls visit(bytes, code point) for each character, with -1 for a byte that isn't UTF-8.
+void for_each_character(std::string_view text,
+                        const std::function<void(std::string_view, int32_t)>& visit);
 
 }  // namespace systolab

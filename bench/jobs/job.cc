@@ -1,0 +1,141 @@
+#include "systolab/bench/jobs/job.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "systolab/bench/console.h"
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/files.h"
+#include "systolab/reports/identity.h"
+#include "systolab/reports/job_rows.h"
+#include "systolab/reports/json.h"
+#include "systolab/reports/provenance.h"
+#include "systolab/reports/text/numbers.h"
+#include "systolab/sim/model.h"
+
+namespace systolab {
+namespace {
+
+// The pause between saves grows with the file, so that saving stays a small part of the work.
+constexpr std::chrono::microseconds kLeastSaveInterval = std::chrono::seconds(1);
+constexpr std::chrono::microseconds kSaveIntervalPerRow{100};
+
+// A pipe or a device would get every save, one after another.
+std::string replaceable_json_path(const Arguments& arguments) {
+  std::string path = arguments.text("json").value_or("-");
+  check_writable(path);
+  return is_replaceable(path) ? path : "";
+}
+
+}  // namespace
+
+Options job_options() {
+  return {{"--shard", "I/N", "Do only the I-th of N parts, from 1; systolab merge joins them"},
+          {"--resume", "", "Keep the rows that are in the --json file, and do the rest",
+           Option::Kind::kSwitch}};
+}
+
+Job::Job(const Arguments& arguments, const JobPlan& plan, Results start)
+    : shard_(shard_from(arguments)),
+      expected_rows_(shard_.share_of(plan.units) * plan.rows_in_unit),
+      path_(replaceable_json_path(arguments)),
+      results_(std::move(start)) {
+  results_.context.set("job", Fingerprint(plan.fingerprint).add(kModelVersion).text());
+  results_.context.set("job_rows", plan.units * plan.rows_in_unit);
+  if (shard_.count > 1) results_.context.set("shard", shard_.text());
+  if (arguments.is_on("resume")) {
+    if (path_.empty()) throw InputError("--resume needs --json FILE, the file to go on from");
+    if (std::filesystem::exists(path_)) resume_from(path_);
+  }
+  if (path_.empty()) return;
+  last_words_.emplace([this] {
+    mutex_.lock();  // for good: no other save may start before the process ends
+    save_and_say_so();
+  });
+}
+
+Job::~Job() {
+  last_words_.reset();
+  try {
+    save_and_say_so();
+  } catch (const std::exception& error) {
+    warn(error.what());
+  }
+}
+
+void Job::resume_from(const std::string& path) {
+  Results earlier = read_results(path);
+  if (earlier.context.text("job") != results_.context.text("job")) {
+    throw InputError(
+        fmt::format("cannot resume from {}: its workloads, flags or model version differ from this "
+                    "command's. It was written by: {}",
+                    path, earlier.context.text("command").value_or("an unknown command")));
+  }
+  if (shard_.count > 1 && earlier.context.text("shard") != shard_.text()) {
+    throw InputError(fmt::format("cannot resume shard {} from {}, which holds shard {}",
+                                 shard_.text(), path,
+                                 earlier.context.text("shard").value_or("1/1")));
+  }
+  for (const char* key : {"cpu", "git_commit"}) {
+    if (!earlier.results.empty() && earlier.context.find(key) != results_.context.find(key)) {
+      warn(fmt::format("the rows in {} were measured with another {}", path, key));
+    }
+  }
+  for (Row context : run_contexts(earlier)) {
+    context.erase("missing_rows");
+    results_.merged_contexts.push_back(std::move(context));
+  }
+  results_.merged_contexts.push_back(results_.context);
+
+  results_.results = std::move(earlier.results);
+  for (const Row& row : results_.results) done_.insert(identity_of(row));
+  for (Row& row : earlier.totals) {
+    if (!is_sweep_row(row)) continue;
+    done_.insert(identity_of(row));
+    results_.totals.push_back(std::move(row));
+  }
+  note(fmt::format("{} has {} of the {} rows", path, count_text(std::ssize(done_)),
+                   count_text(expected_rows_)));
+}
+
+bool Job::is_done(const Row& row) const {
+  return !done_.empty() && done_.contains(identity_of(row));
+}
+
+void Job::add(std::vector<Row> rows) {
+  const std::lock_guard lock(mutex_);
+  for (Row& row : rows) {
+    if (is_done(row)) continue;
+    (is_sweep_row(row) ? results_.totals : results_.results).push_back(std::move(row));
+    has_new_rows_ = true;
+  }
+  const auto held = std::ssize(results_.results) + std::ssize(results_.totals);
+  if (std::chrono::steady_clock::now() - last_saved_ >=
+      std::max(kLeastSaveInterval, kSaveIntervalPerRow * held)) {
+    save();
+  }
+}
+
+Results Job::finish() {
+  last_words_.reset();
+  has_new_rows_ = false;
+  settle_job_rows(results_, expected_rows_);
+  return std::move(results_);
+}
+
+void Job::save() {
+  if (path_.empty() || !has_new_rows_) return;
+  settle_job_rows(results_, expected_rows_);
+  write_results(path_, results_);
+  last_saved_ = std::chrono::steady_clock::now();
+}
+
+void Job::save_and_say_so() {
+  if (path_.empty() || !has_new_rows_) return;
+  save();
+  note(fmt::format("stopped; {} has {} of the {} rows, and the same command with --resume goes on",
+                   path_, count_text(count_job_rows(results_)), count_text(expected_rows_)));
+}
+
+}  // namespace systolab

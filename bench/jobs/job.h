@@ -1,0 +1,63 @@
+// Collects the rows of a `run` or a `sweep`, and serves --shard and --resume for both. While the
+// job runs, the --json file is replaced now and then, and on a signal, by the rows finished so far.
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "systolab/bench/cli/command.h"
+#include "systolab/bench/jobs/fingerprint.h"
+#include "systolab/bench/jobs/last_words.h"
+#include "systolab/bench/jobs/shard.h"
+#include "systolab/reports/row.h"
+
+namespace systolab {
+
+Options job_options();
+
+struct JobPlan {
+  Fingerprint fingerprint;  // of all that decides the rows, but for the shard
+  int64_t units = 0;
+  int64_t rows_in_unit = 1;
+};
+
+class Job {
+ public:
+  // `start` has the context and, for a run, every total.
+  Job(const Arguments& arguments, const JobPlan& plan, Results start);
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+  ~Job();  // if an exception ends the job, saves what was finished
+
+  const Shard& shard() const { return shard_; }
+
+  // Whether --resume found the row with this identity. Any thread may ask.
+  bool is_done(const Row& row) const;
+
+  void add(std::vector<Row> rows);  // leaves out those that are done
+
+  // The caller writes the result.
+  Results finish();
+
+ private:
+  void resume_from(const std::string& path);
+  void save();  // with the mutex held
+  void save_and_say_so();
+
+  Shard shard_;
+  int64_t expected_rows_;
+  std::string path_;  // empty if there is no file to keep rows in
+  std::unordered_set<std::string> done_;
+
+  std::mutex mutex_;
+  Results results_;
+  bool has_new_rows_ = false;
+  std::chrono::steady_clock::time_point last_saved_ = std::chrono::steady_clock::now();
+  std::optional<LastWords> last_words_;
+};
+
+}  // namespace systolab

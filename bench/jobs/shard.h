@@ -1,0 +1,23 @@
+// --shard I/N. A job's units of work are dealt out in turn, which spreads slow neighbours evenly.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "systolab/bench/cli/arguments.h"
+
+namespace systolab {
+
+struct Shard {
+  int64_t number = 1;  // from 1
+  int64_t count = 1;
+
+  bool holds(int64_t unit) const { return unit % count == number - 1; }
+  int64_t share_of(int64_t units) const { return (units + count - number) / count; }
+  int64_t unit(int64_t nth) const { return nth * count + number - 1; }  // nth from 0
+  std::string text() const;                                             // "2/4"
+};
+
+Shard shard_from(const Arguments& arguments);
+
+}  // namespace systolab

@@ -1,0 +1,168 @@
+#include "systolab/bench/sweep/sweep.h"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+
+#include "systolab/bench/console.h"
+#include "systolab/bench/context.h"
+#include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/jobs/job.h"
+#include "systolab/bench/memory_limit.h"
+#include "systolab/bench/sweep/design_rows.h"
+#include "systolab/bench/sweep/hardware_space.h"
+#include "systolab/bench/workloads/load.h"
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/text/numbers.h"
+#include "systolab/reports/text/table.h"
+
+namespace systolab {
+namespace {
+
+constexpr int64_t kMaxSweepThreads = 4'096;
+constexpr double kBytesOfSweepRow = 2'048;
+constexpr double kBytesOfLayerInSweepRow = 3;  // in best_dataflows
+// Threads meet this often, to show progress and to look for an interrupt.
+constexpr std::chrono::milliseconds kRoundDuration{100};
+
+// Units in order: variant, then type, then hardware.
+class SweepUnits {
+ public:
+  explicit SweepUnits(const Arguments& arguments) : variants_(arguments), hardware_(arguments) {
+    plan_.rows_in_unit = std::ssize(hardware_.dataflows());
+    const double units =
+        variants_.size() * static_cast<double>(hardware_.dtypes().size()) * hardware_.size();
+    if (const double rows = units * static_cast<double>(plan_.rows_in_unit); rows > kMaxSweepRows) {
+      throw InputError(fmt::format(
+          "the sweep has {:.15g} designs, and the limit is {}; use larger steps or --max-pes", rows,
+          count_text(kMaxSweepRows)));
+    }
+    plan_.units = static_cast<int64_t>(units);
+    variants_.add_to(plan_.fingerprint.add("sweep"));
+    hardware_.add_to(plan_.fingerprint);
+  }
+
+  const JobPlan& plan() const { return plan_; }
+
+  double bytes_for(int64_t units) const {
+    return static_cast<double>(units * plan_.rows_in_unit) *
+           (kBytesOfSweepRow +
+            kBytesOfLayerInSweepRow * static_cast<double>(variants_.most_layers()));
+  }
+
+  // Neighbouring units share their variant, so each thread keeps the last one.
+  struct LastVariant {
+    int64_t index = -1;
+    Variant variant;
+  };
+
+  std::vector<Row> rows_of(int64_t unit, const Job& job, LastVariant& last) const {
+    const auto points = static_cast<int64_t>(hardware_.size());
+    const int64_t dtypes = std::ssize(hardware_.dtypes());
+    if (const int64_t index = unit / points / dtypes; index != last.index) {
+      last = {index, variants_.at(index)};
+    }
+    const Hardware hardware = hardware_.at(unit % points);
+    std::vector<Design> designs;
+    for (const Dataflow dataflow : hardware_.dataflows()) {
+      designs.push_back({hardware, dataflow, hardware_.dtypes()[unit / points % dtypes]});
+    }
+    const auto is_done = [&](const Design& design) {
+      return job.is_done(design_keys(last.variant, design));
+    };
+    if (std::ranges::all_of(designs, is_done)) return {};
+
+    std::vector<Row> rows = design_rows(last.variant, designs);
+    int64_t index = unit * plan_.rows_in_unit;
+    for (Row& row : rows) row.set("design_index", index++);
+    if (unit % points == 0) rows.front().set("layer_names", layer_names(last.variant.workload));
+    return rows;
+  }
+
+ private:
+  static std::string layer_names(const Workload& workload) {
+    std::string names;
+    for (const Layer& layer : workload.layers) {
+      names.append(names.empty() ? "" : "\n").append(printable(layer.name));
+    }
+    return names;
+  }
+
+  Variants variants_;
+  HardwareSpace hardware_;
+  JobPlan plan_;
+};
+
+// The shard's units from `first` on, `count` of them.
+void sweep_round(const SweepUnits& units, int64_t first, int64_t count, int threads, Job& job) {
+  std::vector<std::vector<Row>> rows(count);
+  std::exception_ptr failure;
+#pragma omp parallel num_threads(threads)
+  {
+    SweepUnits::LastVariant last;
+#pragma omp for schedule(dynamic)
+    for (int64_t i = 0; i < count; ++i) {
+      try {
+        rows[i] = units.rows_of(job.shard().unit(first + i), job, last);
+      } catch (...) {
+#pragma omp critical
+        failure = std::current_exception();
+      }
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+  for (std::vector<Row>& of_unit : rows) job.add(std::move(of_unit));
+}
+
+void require_some_design(const Results& results) {
+  if (results.context.has("shard")) return;
+  if (std::ranges::all_of(results.totals, [](const Row& row) { return row.has("skipped"); })) {
+    throw InputError("no design can run: " + results.totals.front().text("skipped").value_or(""));
+  }
+}
+
+}  // namespace
+
+Options sweep_options() {
+  return workload_options() + hardware_options() +
+         Options{{"--dataflow", "ws,os,is", "The dataflows (default all, or the hardware's)"},
+                 {"--max-pes", "N", "Leaves out arrays with more PEs"},
+                 {"--vary", "KEY=VALUES",
+                  "Sweeps a key of the layers; KEY+KEY=VALUES gives both each value",
+                  Option::Kind::kValues},
+                 {"--threads", "N", "Threads to sweep on (default all cores)"},
+                 max_memory_option()} +
+         job_options();
+}
+
+Results sweep_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+  const auto threads = static_cast<int>(
+      arguments.integer("threads", 1, kMaxSweepThreads).value_or(omp_get_num_procs()));
+  const SweepUnits units(arguments);
+  const int64_t share = shard_from(arguments).share_of(units.plan().units);
+  require_memory(units.bytes_for(share), max_memory_from(arguments), "the sweep's rows");
+
+  Job job(arguments, units.plan(), {.context = result_context(arguments)});
+  Progress progress(share * units.plan().rows_in_unit);
+  // Units that --resume skips take no time, so the round is capped as well as timed.
+  const int64_t most_in_round = 512 * int64_t{threads};
+  for (int64_t first = 0, round = threads; first < share;) {
+    check_interrupt();
+    const int64_t count = std::min(round, share - first);
+    const auto start = std::chrono::steady_clock::now();
+    sweep_round(units, first, count, threads, job);
+    first += count;
+    progress.step("designs", count * units.plan().rows_in_unit);
+    round = std::chrono::steady_clock::now() - start < kRoundDuration
+                ? std::min(2 * round, most_in_round)
+                : std::max<int64_t>(round / 2, threads);
+  }
+  Results results = job.finish();
+  require_some_design(results);
+  return results;
+}
+
+}  // namespace systolab

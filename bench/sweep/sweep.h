@@ -1,0 +1,20 @@
+// One row of totals for each hardware design, from the closed-form model, on all cores.
+#pragma once
+
+#include <cstdint>
+
+#include "systolab/bench/cli/command.h"
+#include "systolab/bench/interrupt.h"
+#include "systolab/reports/row.h"
+
+namespace systolab {
+
+inline constexpr int64_t kMaxSweepRows = 10'000'000;  // over all shards
+
+Options sweep_options();
+
+// Prints no results, and writes the --json file only while it is unfinished.
+Results sweep_results(const Arguments& arguments,
+                      const InterruptCheck& check_interrupt = never_interrupt);
+
+}  // namespace systolab

@@ -1,0 +1,179 @@
+#include "systolab/bench/sweep/variants.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "systolab/bench/console.h"
+#include "systolab/bench/sweep/value_list.h"
+#include "systolab/bench/text.h"
+#include "systolab/bench/workloads/layer_row.h"
+#include "systolab/bench/workloads/load.h"
+#include "systolab/kernels/tensor/checked.h"
+
+namespace systolab {
+namespace {
+
+using KeyValues = std::vector<std::pair<LayerKey, int64_t>>;
+
+bool sets_member(LayerKey key, const ConvKey& member) {
+  return member.key == key || member.shorthand == key;
+}
+
+bool keys_overlap(LayerKey one, LayerKey other) {
+  return one == other || std::ranges::any_of(conv_keys(), [&](const ConvKey& member) {
+           return sets_member(one, member) && sets_member(other, member);
+         });
+}
+
+bool layer_has_key(const Layer& layer, LayerKey key) {
+  if (key == LayerKey::kBatch || key == LayerKey::kGroups || key == LayerKey::kRepeat) return true;
+  const bool of_product = key == LayerKey::kM || key == LayerKey::kN || key == LayerKey::kK;
+  return of_product == layer.shape.is_matmul();
+}
+
+// A convolution takes all keys at once: channels and groups may be valid only together.
+void set_layer_keys(Layer& layer, const KeyValues& changes) {
+  ConvParams params = layer.shape.params();
+  for (const auto& [key, value] : changes) {
+    if (!layer_has_key(layer, key)) continue;
+    if (layer.shape.is_matmul() || key == LayerKey::kRepeat) layer = with_key(layer, key, value);
+    for (const ConvKey& member : conv_keys()) {
+      if (sets_member(key, member)) params.*member.member = value;
+    }
+  }
+  if (!layer.shape.is_matmul()) layer.shape = ConvShape(params);
+}
+
+// Returns why the workload can't run, or nothing.
+std::string set_workload_keys(Workload& workload, const KeyValues& changes) {
+  for (Layer& layer : workload.layers) {
+    try {
+      if (!layer.skipped.empty()) throw InputError(layer.skipped);
+      set_layer_keys(layer, changes);
+    } catch (const InputError& error) {
+      return fmt::format("{}: {}", layer_place(workload, layer), error.what());
+    }
+  }
+  return "";
+}
+
+void add_varied_keys(Row& row, const KeyValues& changes) {
+  std::vector<std::string> items;
+  for (const auto& [key, value] : changes) {
+    items.push_back(fmt::format("{}={}", name_of(key), value));
+    const size_t before = row.size();
+    for (const ConvKey& member : conv_keys()) {
+      if (member.shorthand == key) row.set(name_of(member.key), value);
+    }
+    if (row.size() == before) row.set(name_of(key), value);
+  }
+  if (!items.empty()) row.set("varied", joined(items, ","));
+}
+
+void require_key_in_layers(const Workload& workload, LayerKey key) {
+  const auto having = std::ranges::count_if(
+      workload.layers, [key](const Layer& layer) { return layer_has_key(layer, key); });
+  if (having == 0) {
+    throw InputError(fmt::format(
+        "--vary {}: no layer of {} has that key; m, n and k are a matrix product's alone",
+        name_of(key), workload.name));
+  }
+  if (having < std::ssize(workload.layers)) {
+    note(fmt::format("--vary {} changes {} of the {} layers of {}; the others have no such key",
+                     name_of(key), having, workload.layers.size(), workload.name));
+  }
+}
+
+}  // namespace
+
+Variants::Variants(const Arguments& arguments) {
+  Arguments unbatched;
+  for (const char* name : {"workload", "filter"}) {
+    for (const std::string& value : arguments.all(name)) unbatched.add(name, value);
+  }
+  workloads_ = load_workloads(unbatched);
+  if (arguments.has("batch")) {
+    batches_ = expand_integers(arguments.list("batch"), "--batch", 1, kMaxDimension);
+  }
+  for (const std::string& text : arguments.all("vary")) add_varied(text);
+}
+
+void Variants::add_varied(const std::string& text) {
+  const size_t equals = text.find('=');
+  if (equals == std::string::npos || equals == 0 || equals != text.rfind('=')) {
+    throw InputError(fmt::format(
+        "--vary is '{}', but must be one KEY=VALUES, such as channels=16:512:x2", text));
+  }
+  VariedKeys& varied = varied_.emplace_back();
+  const std::string what = "--vary " + text.substr(0, equals);
+  for (const std::string& name : split_trimmed(text.substr(0, equals), '+')) {
+    const LayerKey key = require_layer_key(name);
+    if (key == LayerKey::kName) throw InputError("--vary name: only numbers can be varied");
+    const auto clashes = [key](const VariedKeys& other) {
+      return std::ranges::any_of(other.keys,
+                                 [key](LayerKey set) { return keys_overlap(key, set); });
+    };
+    if (std::ranges::any_of(varied_, clashes) || (key == LayerKey::kBatch && !batches_.empty())) {
+      throw InputError(fmt::format("{}: {} is swept twice", what, name_of(key)));
+    }
+    for (const Workload& workload : workloads_) require_key_in_layers(workload, key);
+    varied.keys.push_back(key);
+  }
+  const bool only_pads = std::ranges::all_of(
+      varied.keys, [](LayerKey key) { return keys_overlap(key, LayerKey::kPad); });
+  varied.values = expand_integers(split_trimmed(text.substr(equals + 1), ','), what,
+                                  only_pads ? 0 : 1, kMaxDimension);
+}
+
+double Variants::size() const {
+  auto size = static_cast<double>(workloads_.size() * std::max<size_t>(batches_.size(), 1));
+  for (const VariedKeys& varied : varied_) size *= static_cast<double>(varied.values.size());
+  return size;
+}
+
+size_t Variants::most_layers() const {
+  size_t most = 0;
+  for (const Workload& workload : workloads_) most = std::max(most, workload.layers.size());
+  return most;
+}
+
+Variant Variants::at(int64_t index) const {
+  const auto next_of = [&index](const std::vector<int64_t>& values) {
+    const int64_t value = values[index % std::ssize(values)];
+    index /= std::ssize(values);
+    return value;
+  };
+  KeyValues changes;
+  for (auto varied = varied_.rbegin(); varied != varied_.rend(); ++varied) {
+    const int64_t value = next_of(varied->values);
+    for (auto key = varied->keys.rbegin(); key != varied->keys.rend(); ++key) {
+      changes.emplace(changes.begin(), *key, value);
+    }
+  }
+  const KeyValues of_vary = changes;
+  std::optional<int64_t> batch;
+  if (!batches_.empty()) batch = changes.emplace_back(LayerKey::kBatch, next_of(batches_)).second;
+
+  Variant variant{workloads_[index]};
+  Workload& workload = variant.workload;
+  workload.batch = batch;
+  variant.skipped = set_workload_keys(workload, changes);
+  variant.keys.set("workload", workload.name).set("layers", std::ssize(workload.layers));
+  if (workload.batch) variant.keys.set("workload_batch", *workload.batch);
+  if (workload.filter) variant.keys.set("filter", *workload.filter);
+  add_varied_keys(variant.keys, of_vary);
+  variant.keys.set("layers_digest", Fingerprint().add_shapes(variant.workload.layers).text());
+  return variant;
+}
+
+void Variants::add_to(Fingerprint& fingerprint) const {
+  fingerprint.add(workloads_);
+  for (const int64_t batch : batches_) fingerprint.add(batch);
+  for (const VariedKeys& varied : varied_) {
+    for (const LayerKey key : varied.keys) fingerprint.add(name_of(key));
+    for (const int64_t value : varied.values) fingerprint.add(value);
+  }
+}
+
+}  // namespace systolab

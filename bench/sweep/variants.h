@@ -1,0 +1,45 @@
+// The workloads of a sweep under every combination of --batch and --vary, by index.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "systolab/bench/cli/arguments.h"
+#include "systolab/bench/jobs/fingerprint.h"
+#include "systolab/bench/workloads/layer_keys.h"
+#include "systolab/reports/row.h"
+
+namespace systolab {
+
+struct Variant {
+  Workload workload;
+  Row keys;             // that name it in a row
+  std::string skipped;  // why it can't run: these values make no valid layer, say
+};
+
+class Variants {
+ public:
+  explicit Variants(const Arguments& arguments);
+
+  double size() const;
+  Variant at(int64_t index) const;
+  size_t most_layers() const;
+
+  void add_to(Fingerprint& fingerprint) const;
+
+ private:
+  // Keys that take each value together.
+  struct VariedKeys {
+    std::vector<LayerKey> keys;
+    std::vector<int64_t> values;
+  };
+
+  void add_varied(const std::string& text);
+
+  std::vector<Workload> workloads_;
+  std::vector<int64_t> batches_;
+  std::vector<VariedKeys> varied_;
+};
+
+}  // namespace systolab

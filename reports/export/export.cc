@@ -1,0 +1,51 @@
+#include "systolab/reports/export/export.h"
+
+#include <ostream>
+
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/summary.h"
+
+namespace systolab {
+namespace {
+
+void write_markdown(std::ostream& stream, const Results& results) {
+  stream << sections_markdown(summary_sections(results));
+}
+
+void write_latex(std::ostream& stream, const Results& results) {
+  stream << sections_latex(summary_sections(results));
+}
+
+}  // namespace
+
+std::span<const ExportFormat> export_formats() {
+  static constexpr ExportFormat kFormats[] = {
+      {"csv", write_csv},
+      {"markdown", write_markdown},
+      {"latex", write_latex},
+      {"gbench", write_gbench},
+      {"github-action", write_github_action},
+      {"bencher", write_bencher_v1},
+      {"bencher-v0", write_bencher_v0},
+      {"bencher-v1", write_bencher_v1},
+  };
+  return kFormats;
+}
+
+std::string export_format_names() {
+  std::string names;
+  for (const ExportFormat& format : export_formats()) {
+    names.append(names.empty() ? "" : ", ").append(format.name);
+  }
+  return names;
+}
+
+const ExportFormat& export_format_named(std::string_view name) {
+  for (const ExportFormat& format : export_formats()) {
+    if (format.name == name) return format;
+  }
+  throw InputError("unknown format '" + std::string(name) + "'; the formats are " +
+                   export_format_names());
+}
+
+}  // namespace systolab

@@ -1,0 +1,26 @@
+#include "systolab/reports/provenance.h"
+
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+
+std::span<const Row> run_contexts(const Results& results) {
+  if (results.merged_contexts.empty()) return {&results.context, 1};
+  return results.merged_contexts;
+}
+
+std::set<std::string> values_under(std::span<const Row> rows, std::string_view key) {
+  std::set<std::string> values;
+  for (const Row& row : rows) {
+    if (const auto value = row.find(key)) values.insert(value_text(*value));
+  }
+  return values;
+}
+
+std::string listed(const std::set<std::string>& values) {
+  std::string text;
+  for (const std::string& value : values) text.append(text.empty() ? "" : ", ").append(value);
+  return text;
+}
+
+}  // namespace systolab

@@ -1,0 +1,217 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sstream>
+
+#include "systolab/reports/summary.h"
+#include "systolab/reports/summary/contest.h"
+#include "systolab/reports/summary/swept_designs.h"
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+constexpr size_t kMaxFrontLines = 16;
+constexpr size_t kMaxVariantLines = 200;
+constexpr size_t kMaxChangesNamed = 6;
+
+std::string gain_text(const Row& design) {
+  return figure_text(&design, "switching_gain",
+                     [](double gain) { return fmt::format("{:.3f}x", gain); });
+}
+
+// `most` of the items, evenly spaced, with the first and the last.
+template <typename Item>
+std::vector<Item> thinned(const std::vector<Item>& items, size_t most) {
+  if (items.size() <= most) return items;
+  std::vector<Item> kept;
+  for (size_t i = 0; i < most; ++i) kept.push_back(items[i * (items.size() - 1) / (most - 1)]);
+  return kept;
+}
+
+Table design_table(const std::vector<const Row*>& designs, const SweptSettings& settings) {
+  Table table{{{"dataflow", Align::kLeft}, {"array"}}};
+  for (const std::string_view key : settings.swept()) table.columns.push_back({std::string(key)});
+  table.columns.insert(table.columns.end(),
+                       {{"PEs"}, {"cycles"}, {"utilization"}, {"energy"}, {"on chip"}});
+  for (const Row* row : designs) {
+    std::vector<std::string> cells = {row->text("impl").value_or(""), array_text(*row)};
+    for (const std::string_view key : settings.swept()) cells.push_back(setting_text(*row, key));
+    cells.insert(cells.end(), {count_cell(row, "pes"), count_cell(row, "cycles"),
+                               figure_text(row, "utilization", percent_text),
+                               figure_text(row, "energy_pj", energy_text),
+                               figure_text(row, "on_chip_bytes", bytes_text)});
+    table.rows.push_back(std::move(cells));
+  }
+  return table;
+}
+
+Section front_section(const SweptWork& work, const SweptSettings& settings) {
+  std::vector<const Row*> front = work.designs;
+  std::erase_if(front, [](const Row* row) { return row->flag("pareto") != true; });
+  if (front.empty()) return {};
+  front = by_merit(front);
+  Section section{
+      fmt::format("Pareto front of cycles, energy, PEs and on-chip storage: {} of {} designs",
+                  count_text(std::ssize(front)), count_text(std::ssize(work.designs))),
+      design_table(thinned(front, kMaxFrontLines), settings)};
+  if (front.size() > kMaxFrontLines) {
+    section.notes.push_back(
+        fmt::format("These are {} of them, evenly spaced; the JSON marks all with \"pareto\".",
+                    kMaxFrontLines));
+  }
+  return section;
+}
+
+Section switching_section(const SweptWork& work, const SweptSettings& settings) {
+  const Row& design = *work.fastest;
+  Section section{"Best dataflow for each layer on " + settings.hardware_text(design),
+                  {{{"layer", Align::kLeft}, {"fewest cycles", Align::kLeft}}}};
+  std::istringstream dataflows(design.text("best_dataflows").value_or(""));
+  std::istringstream names(work.layer_names);
+  for (std::string dataflow, name; std::getline(dataflows, dataflow, ',');) {
+    if (!std::getline(names, name)) name = std::to_string(section.table.rows.size());
+    section.table.rows.push_back({name, dataflow});
+  }
+  if (section.table.rows.size() < 2) return {};
+  section.notes.push_back(fmt::format(
+      "Switching between layers takes {} cycles, against {} for {} alone: a gain of {}, if a "
+      "switch is free.",
+      count_cell(&design, "switching_cycles"), count_cell(&design, "cycles"),
+      design.text("impl").value_or(""), gain_text(design)));
+  return section;
+}
+
+std::vector<std::string> verdict_notes(const SweptWork& work, const SweptSettings& settings) {
+  const std::vector<const Row*> winners = winners_by(work.best_of_dataflow, "cycles");
+  const std::string margin = margin_text(work.best_of_dataflow, "cycles", "as many at best");
+  const Row& fastest = *work.fastest;
+  std::vector<std::string> notes = {fmt::format(
+      "Fewest cycles: {} on {}, {} at {} utilization{}{}.", fastest.text("impl").value_or(""),
+      settings.hardware_text(fastest), count_cell(&fastest, "cycles"),
+      figure_text(&fastest, "utilization", percent_text),
+      winners.size() > 1 ? fmt::format("; {} tie", impls_text(winners, " and ")) : "",
+      margin.empty() ? "" : "; " + margin)};
+  if (const OtherOverlap other = under_other_overlap(work); !other.winners.empty()) {
+    notes.push_back(fmt::format("With overlap {} the winner {} {}, at {} cycles.",
+                                value_text(other.overlap), other.flips ? "flips to" : "is still",
+                                other.winners, count_text(other.cycles)));
+  }
+  return notes;
+}
+
+void add_skipped_note(const std::vector<SweptWork>& variants, std::vector<std::string>& notes) {
+  std::vector<const Row*> skipped;
+  for (const SweptWork& work : variants) {
+    std::ranges::copy_if(work.designs, std::back_inserter(skipped),
+                         [](const Row* row) { return row->has("skipped"); });
+  }
+  if (skipped.empty()) return;
+  const Row& first = *skipped.front();
+  notes.push_back(fmt::format("Skipped {} of the designs, such as {} on {}: {}",
+                              count_text(std::ssize(skipped)), first.text("impl").value_or(""),
+                              array_text(first), first.text("skipped").value_or("")));
+}
+
+std::string variant_text(const Row& row) {
+  std::string text = row.text("varied").value_or("");
+  if (const auto batch = row.integer("workload_batch")) {
+    text += fmt::format("{}batch={}", text.empty() ? "" : ",", *batch);
+  }
+  return text.empty() ? "as given" : text;
+}
+
+std::string winners_text(const SweptWork& work) {
+  return impls_text(winners_by(work.best_of_dataflow, "cycles"), "=");
+}
+
+std::vector<std::string> variant_line(const SweptWork& work, const SweptSettings& settings) {
+  std::vector<std::string> cells = {variant_text(*work.designs.front())};
+  for (const Row* best : work.best_of_dataflow) cells.push_back(count_cell(best, "cycles"));
+  if (work.fastest == nullptr) return cells;
+  cells.insert(cells.end(), {winners_text(work), array_text(*work.fastest)});
+  for (const std::string_view key : settings.swept())
+    cells.push_back(setting_text(*work.fastest, key));
+  cells.insert(cells.end(), {figure_text(work.fastest, "utilization", percent_text),
+                             gain_text(*work.fastest), under_other_overlap(work).winners});
+  return cells;
+}
+
+std::string winner_changes_note(const std::vector<SweptWork>& variants) {
+  std::string text;
+  std::string previous;
+  size_t changes = 0;
+  for (const SweptWork& work : variants) {
+    const std::string winners = winners_text(work);
+    if (winners.empty() || winners == previous) continue;
+    if (previous.empty()) {
+      text = winners;
+    } else if (++changes <= kMaxChangesNamed) {
+      text += fmt::format(", then {} from {}", winners, variant_text(*work.designs.front()));
+    }
+    previous = winners;
+  }
+  if (changes == 0) return fmt::format("Fewest cycles: {} throughout.", text);
+  if (changes > kMaxChangesNamed)
+    text += fmt::format(", and {} more changes", changes - kMaxChangesNamed);
+  return fmt::format("Fewest cycles: {}.", text);
+}
+
+// One line for each value of --vary and --batch, with each dataflow's best design.
+Section variants_section(const SweptWorkload& workload, const SweptSettings& settings) {
+  Section section{.table = {{{"layers", Align::kLeft}}}};
+  auto& columns = section.table.columns;
+  for (const std::string& dataflow : workload.dataflows) columns.push_back({dataflow});
+  columns.insert(columns.end(), {{"fewest", Align::kLeft}, {"array"}});
+  for (const std::string_view key : settings.swept()) columns.push_back({std::string(key)});
+  columns.insert(columns.end(), {{"utilization"}, {"switching"}, {"other overlap", Align::kLeft}});
+  for (const SweptWork& work : thinned(workload.variants, kMaxVariantLines)) {
+    section.table.rows.push_back(variant_line(work, settings));
+  }
+  if (workload.variants.size() > kMaxVariantLines) {
+    section.notes.push_back(fmt::format("These are {} of {} lines, evenly spaced.",
+                                        kMaxVariantLines,
+                                        count_text(std::ssize(workload.variants))));
+  }
+  if (std::ranges::any_of(workload.variants, &SweptWork::fastest) &&
+      workload.dataflows.size() > 1) {
+    section.notes.push_back(winner_changes_note(workload.variants));
+  }
+  return section;
+}
+
+void add_workload_sections(const SweptWorkload& workload, Sections& sections) {
+  const SweptSettings settings(workload);
+  const SweptWork& first = workload.variants.front();
+  const bool one_variant = workload.variants.size() == 1;
+  Section section;
+  if (!one_variant) {
+    section = variants_section(workload, settings);
+  } else if (first.fastest != nullptr) {
+    section = {"", design_table(by_merit(first.best_of_dataflow), settings),
+               verdict_notes(first, settings)};
+  }
+  Row names = *first.designs.front();
+  if (!one_variant) names.erase("workload_batch");
+  const std::string varied = one_variant && names.has("varied") ? ", " + *names.text("varied") : "";
+  section.heading =
+      fmt::format("{}{}: each dataflow's best of {} designs{}", workload_text(names), varied,
+                  count_text(std::ssize(first.designs)), settings.fixed_text());
+  add_skipped_note(workload.variants, section.notes);
+  sections.push_back(std::move(section));
+  if (!one_variant || first.fastest == nullptr) return;
+  sections.push_back(front_section(first, settings));
+  if (workload.dataflows.size() > 1) sections.push_back(switching_section(first, settings));
+}
+
+}  // namespace
+
+Sections sweep_sections(const Results& results) {
+  Sections sections;
+  for (const SweptWorkload& workload : swept_workloads(results.totals)) {
+    add_workload_sections(workload, sections);
+  }
+  return sections;
+}
+
+}  // namespace systolab

@@ -1,0 +1,101 @@
+#include <fmt/core.h>
+
+#include <string_view>
+
+#include "systolab/reports/text/sections.h"
+
+namespace systolab {
+namespace {
+
+// A tabular can't break across pages, so a long table becomes several.
+constexpr size_t kLinesInTabular = 40;
+
+// pdfLaTeX stops at a character that it has no glyph for. It has the letters of Latin-1, but for
+// four that the default font encoding lacks.
+bool pdflatex_knows(int32_t character) {
+  constexpr std::u32string_view kMissing = U"\u00d0\u00de\u00f0\u00fe";
+  return character >= 0xc0 && character <= 0xff &&
+         kMissing.find(static_cast<char32_t>(character)) == std::u32string_view::npos;
+}
+
+std::string latex_symbol(char c) {
+  switch (c) {
+    case '\\':
+      return "\\textbackslash{}";
+    case '~':
+      return "\\textasciitilde{}";
+    case '^':
+      return "\\textasciicircum{}";
+    case '<':
+      return "\\textless{}";
+    case '>':
+      return "\\textgreater{}";
+    case '|':
+      return "\\textbar{}";
+    case '[':  // or it would be an argument of the \\ or rule before it, as would *
+    case '*':
+    case '`':  // a ligature after ! and ?
+      return fmt::format("{{{}}}", c);
+    default:
+      return std::string_view("&%$#_{}").find(c) == std::string_view::npos ? std::string{c}
+                                                                           : std::string{'\\', c};
+  }
+}
+
+std::string latex_escaped(std::string_view text) {
+  std::string escaped;
+  for_each_character(printable(text), [&](std::string_view bytes, int32_t character) {
+    if (character == '-' && escaped.ends_with('-')) escaped += "{}";  // not a dash
+    if (bytes.size() == 1) {
+      escaped += latex_symbol(bytes[0]);
+    } else {
+      escaped +=
+          pdflatex_knows(character) ? std::string(bytes) : fmt::format("{{[U+{:04X}]}}", character);
+    }
+  });
+  return escaped;
+}
+
+std::string latex_line(const std::vector<std::string>& cells, size_t columns) {
+  if (cells.empty()) return "\\midrule\n";
+  std::string line;
+  for (size_t i = 0; i < columns; ++i) {
+    if (i > 0) line += " & ";
+    if (i < cells.size()) line += latex_escaped(cells[i]);
+  }
+  return line + " \\\\\n";
+}
+
+std::string latex_tabulars(const Table& table) {
+  std::string alignment;
+  std::vector<std::string> headings;
+  for (const Table::Column& column : table.columns) {
+    alignment += column.align == Align::kLeft ? 'l' : 'r';
+    headings.push_back(column.heading);
+  }
+  std::string text;
+  for (size_t line = 0; line < table.rows.size();) {
+    text += fmt::format("\\noindent\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n", alignment,
+                        latex_line(headings, headings.size()));
+    // A total, and the rule above it, stay with the lines before them.
+    const size_t left = table.rows.size() - line;
+    const size_t end = line + (left <= kLinesInTabular + 2 ? left : kLinesInTabular);
+    for (; line < end; ++line) text += latex_line(table.rows[line], headings.size());
+    text += "\\bottomrule\n\\end{tabular}\\par\\medskip\n";
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string sections_latex(const Sections& sections) {
+  std::string text = "% Needs \\usepackage{booktabs}.\n";
+  for (const Section& section : sections) {
+    if (!section.heading.empty()) text += "% " + latex_escaped(section.heading) + '\n';
+    text += latex_tabulars(section.table);
+    for (const std::string& note : section.notes) text += "% " + latex_escaped(note) + '\n';
+  }
+  return text;
+}
+
+}  // namespace systolab
