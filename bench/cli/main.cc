@@ -8,12 +8,17 @@
 
 int main(int argc, char** argv) {
   // In the order that --help lists them.
+  // clang-format off
   const std::vector<systolab::Command> commands = {
-      // One line for each command.
-      systolab::sim_command(),     systolab::trace_command(), systolab::rtl_command(),
-      systolab::list_command(),    systolab::sim_command(),   systolab::list_command(),
-      systolab::sweep_command(),   systolab::merge_command(), systolab::export_command(),
+      systolab::sim_command(),
+      systolab::trace_command(),
+      systolab::rtl_command(),
+      systolab::list_command(),
+      systolab::sweep_command(),
+      systolab::merge_command(),
+      systolab::export_command(),
       systolab::compare_command(),
   };
+  // clang-format on
   return systolab::dispatch(commands, {argv + 1, argv + argc});
 }
