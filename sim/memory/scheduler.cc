@@ -9,6 +9,7 @@
 
 #include "systolab/sim/memory/buffer_needs.h"
 #include "systolab/sim/memory/stalls.h"
+#include "systolab/sim/memory/tile_bounds.h"
 
 namespace systolab {
 namespace {
@@ -30,8 +31,7 @@ class TilingSearch {
         mapping_(grid.mapping()),
         needs_(grid),
         buffer_bytes_(capacity_bytes(grid.hardware().buffer_kib)),
-        weight_buffer_bytes_(capacity_bytes(grid.hardware().weight_buffer_kib)),
-        cycles_per_byte_(1 / grid.hardware().dram_bandwidth.value_or(kUnlimited)) {}
+        weight_buffer_bytes_(capacity_bytes(grid.hardware().weight_buffer_kib)) {}
 
   Schedule best() {
     const std::vector<Rung> groups = fold_ladder(kGroupAxis, 2);
@@ -62,8 +62,9 @@ class TilingSearch {
     ladder.reserve(axis == kGroupAxis ? 1 : 12);
     const int64_t length = mapping_.length[axis];
     int64_t size = axis == kKAxis ? mapping_.rows : mapping_.fold_size[axis];
-    for (; size<length; size = size> length / ratio ? length : size * ratio) {
+    while (size < length) {
       ladder.push_back(rung(axis, size));
+      size = size > length / ratio ? length : size * ratio;
     }
     ladder.push_back(rung(axis, length));
     return ladder;
@@ -130,6 +131,10 @@ class TilingSearch {
         needs_.weight_buffer_bytes(room_, tiling) > weight_buffer_bytes_) {
       return false;
     }
+    const TileBounds bounds(grid_, cuts_);
+    if (!beats_best(bounds.cycles_to_move(bounds.least_bytes(), true), bounds.least_bytes())) {
+      return true;
+    }
     const bool order_matters = !room_[kMAxis].is_whole && !room_[kNAxis].is_whole;
     for (const LoopOrder order : {LoopOrder::kMnk, LoopOrder::kNmk}) {
       if (order == LoopOrder::kNmk && !order_matters) break;
@@ -137,7 +142,7 @@ class TilingSearch {
       for (const bool double_buffered : {true, false}) {
         tiling.double_buffered = double_buffered;
         if (!keep_what_fits(tiling)) continue;
-        weigh(tiling);
+        weigh(tiling, bounds);
         // Giving up overlap pays only if the room that it frees saves traffic.
         if (tiling.input_reuse == InputReuse::kFull && tiling.weights_stay) break;
       }
@@ -171,31 +176,17 @@ class TilingSearch {
     return false;
   }
 
-  TileFactors factors(const Tiling& tiling, AxisSlice AxisCut::*slice) const {
-    TileFactors product = (cuts_[kGroupAxis]->*slice).under(tiling);
-    for (const Axis axis : {kMAxis, kNAxis, kKAxis}) {
-      product = product * (cuts_[axis]->*slice).under(tiling);
-    }
-    return product;
-  }
-
   bool beats_best(double cycles, double bytes) const {
     return cycles < best_cycles_ || (cycles == best_cycles_ && bytes < best_bytes_);
   }
 
-  void weigh(const Tiling& tiling) {
-    const TileFactors all = factors(tiling, &AxisCut::all);
-    const double stall_free = all.cycles + all.latency;
-    const double bytes = grid_.read_bytes(all) + grid_.write_bytes(all);
-    const double link = bytes * cycles_per_byte_ * kBelowRounding;
-    if (!beats_best(tiling.double_buffered ? std::max(stall_free, link) : stall_free + link,
-                    bytes)) {
+  void weigh(const Tiling& tiling, const TileBounds& bounds) {
+    const double bytes = bounds.bytes(tiling);
+    if (!beats_best(bounds.cycles_to_move(bytes, tiling.double_buffered), bytes) ||
+        !beats_best(bounds.cycles_to_fetch(tiling), bytes)) {
       return;
     }
-    const double ends = grid_.read_bytes(factors(tiling, &AxisCut::first)) +
-                        grid_.write_bytes(factors(tiling, &AxisCut::last));
-    if (!beats_best(stall_free + ends * cycles_per_byte_ * kBelowRounding, bytes)) return;
-
+    const double stall_free = bounds.stall_free_cycles();
     const double stalls = stall_cycles(grid_, cuts_, tiling);
     if (!beats_best(stall_free + stalls, bytes)) return;
     best_cycles_ = stall_free + stalls;
@@ -226,13 +217,10 @@ class TilingSearch {
     throw InputError(message);
   }
 
-  // Keeps a lower bound below the true figure whichever way the products round.
-  static constexpr double kBelowRounding = 1 - 1e-12;
-
   const TileGrid& grid_;
   const Mapping& mapping_;
   BufferNeeds needs_;
-  double buffer_bytes_, weight_buffer_bytes_, cycles_per_byte_;
+  double buffer_bytes_, weight_buffer_bytes_;
 
   TileCuts cuts_{};
   BufferNeeds::Tile room_{};

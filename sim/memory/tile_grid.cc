@@ -23,7 +23,8 @@ TileGrid::TileGrid(const ConvShape& shape, const Design& design, Placement place
       input_bytes_(static_cast<double>(input_link_bytes())),
       weight_bytes_(static_cast<double>(operand_bytes_)),
       output_bytes_(static_cast<double>(output_link_bytes())),
-      bandwidth_(hardware_.dram_bandwidth.value_or(std::numeric_limits<double>::infinity())) {}
+      bandwidth_(hardware_.dram_bandwidth.value_or(std::numeric_limits<double>::infinity())),
+      least_cycles_per_byte_((1 - 1e-12) / bandwidth_) {}
 
 int64_t TileGrid::stored_weights(Axis axis, int64_t size) const {
   if (axis == kMAxis) return 1;

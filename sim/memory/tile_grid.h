@@ -86,6 +86,8 @@ class TileGrid {
 
   // A transfer holds the link for whole cycles.
   double link_cycles(double bytes) const { return std::ceil(bytes / bandwidth_); }
+  // No more than the link takes for these bytes, however they are split and the products round.
+  double least_link_cycles(double bytes) const { return std::ceil(bytes * least_cycles_per_byte_); }
 
  private:
   int64_t link_bytes(bool on_chip) const {
@@ -98,7 +100,7 @@ class TileGrid {
   Mapping mapping_;
   InputFootprint footprint_;
   int64_t operand_bytes_;
-  double input_bytes_, weight_bytes_, output_bytes_, bandwidth_;
+  double input_bytes_, weight_bytes_, output_bytes_, bandwidth_, least_cycles_per_byte_;
 };
 
 }  // namespace systolab
