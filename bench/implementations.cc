@@ -9,6 +9,7 @@
 #include "systolab/kernels/direct/direct.h"
 #include "systolab/kernels/img2col/img2col.h"
 #include "systolab/kernels/onednn/onednn.h"
+#include "systolab/kernels/winograd/winograd.h"
 #include "systolab/sim/stepped/stepped_array.h"
 
 namespace systolab {
@@ -23,6 +24,8 @@ std::vector<Implementation>& implementation_table() {
       {"os", "The stepped array, output-stationary", {}, Dataflow::kOutputStationary},
       {"is", "The stepped array, input-stationary", {}, Dataflow::kInputStationary},
       {"onednn", "oneDNN's direct convolution", make_onednn},
+      {"winograd", "Winograd's minimal filtering (3x3 layers, f32)", make_winograd},
+      {"onednn-winograd", "oneDNN's Winograd convolution (3x3 layers, f32)", make_onednn_winograd},
   };
   return table;
 }

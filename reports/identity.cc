@@ -21,8 +21,11 @@ constexpr IdentitySetting kArraySettings[] = {{"overlap", "off"},
                                               {"energy_table", "7nm"},
                                               {"workload_batch", "1"},
                                               {"varied", ""}};
-constexpr IdentitySetting kCpuSettings[] = {
-    {"threads", "1"}, {"layout", "nhwc"}, {"workload_batch", "1"}};
+constexpr IdentitySetting kCpuSettings[] = {{"threads", "1"},
+                                            {"layout", "nhwc"},
+                                            {"cold", "off"},
+                                            {"forced_simd_target", ""},
+                                            {"workload_batch", "1"}};
 
 std::span<const IdentitySetting> identity_settings(const Row& row) {
   if (is_array_row(row)) return kArraySettings;

@@ -1,7 +1,9 @@
+#include "systolab/bench/cli/conv_command.h"
 #include "systolab/bench/cli/dispatcher.h"
 #include "systolab/bench/cli/list_command.h"
 #include "systolab/bench/cli/result_commands.h"
 #include "systolab/bench/cli/rtl_command.h"
+#include "systolab/bench/cli/run_command.h"
 #include "systolab/bench/cli/sim_command.h"
 #include "systolab/bench/cli/sweep_command.h"
 #include "systolab/bench/cli/trace_command.h"
@@ -10,7 +12,9 @@ int main(int argc, char** argv) {
   // In the order that --help lists them.
   // clang-format off
   const std::vector<systolab::Command> commands = {
+      systolab::run_command(),
       systolab::sim_command(),
+      systolab::conv_command(),
       systolab::trace_command(),
       systolab::rtl_command(),
       systolab::list_command(),

@@ -10,8 +10,11 @@ namespace {
 
 std::string cpu_heading(const Row& row) {
   const int64_t threads = row.integer("threads").value_or(1);
-  return fmt::format("{}: CPU kernels, {} thread{}, {}", workload_text(row), threads,
-                     threads == 1 ? "" : "s", row.text("layout").value_or("nhwc"));
+  const std::optional<std::string> target = row.text("forced_simd_target");
+  return fmt::format("{}: CPU kernels, {} thread{}, {}{}{}", workload_text(row), threads,
+                     threads == 1 ? "" : "s", row.text("layout").value_or("nhwc"),
+                     row.flag("cold") == true ? ", cold caches" : "",
+                     target ? ", held to " + *target : "");
 }
 
 std::string time_cell(const Row* row) {

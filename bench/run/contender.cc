@@ -1,0 +1,143 @@
+#include "systolab/bench/run/contender.h"
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cmath>
+
+#include "systolab/bench/console.h"
+#include "systolab/bench/run/problem_bytes.h"
+#include "systolab/bench/text.h"
+#include "systolab/bench/workloads/layer_keys.h"
+#include "systolab/kernels/peak.h"
+#include "systolab/reports/identity.h"
+#include "systolab/reports/statistics.h"
+#include "systolab/sim/stepped/stepped_array.h"
+
+namespace systolab {
+namespace {
+
+constexpr int kKernelRepetitions = 9;
+
+// A longer run than this refills the caches in too small a part of its time to matter.
+constexpr double kLongestWarmUpNs = 100e6;
+
+template <typename Work>
+double nanoseconds_of(const Work& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start).count();
+}
+
+}  // namespace
+
+Contender::Contender(Entry& entry, const RunSettings& settings)
+    : entry_(&entry), settings_(&settings) {
+  try {
+    if (!is_skipped()) convolution_ = entry.implementation->make(entry.problem, settings.hardware);
+  } catch (const Unsupported& reason) {
+    entry.row.set("skipped", std::string(reason.what()));
+  }
+}
+
+double Contender::bytes_needed() const {
+  const ConvInfo info = convolution_->info();
+  return own_bytes(info) + (runs_cold() ? ColdCopies::bytes_needed(entry_->problem, info) : 0);
+}
+
+bool Contender::verify(Verifier& verifier) {
+  Row& row = entry_->row;
+  Verdict verdict;
+  try {
+    verdict = checked_run(verifier);
+  } catch (const Unsupported& reason) {
+    row.set("skipped", std::string(reason.what()));
+    return false;
+  }
+  row.set("verified", verdict.fault.empty()).set("max_abs_error", verdict.max_abs_error);
+  if (!is_array()) {
+    const ConvInfo info = convolution_->info();
+    if (!info.simd_target.empty()) row.set("simd_target", info.simd_target);
+    row.set("workspace_bytes", info.workspace_bytes);
+  }
+  if (verdict.fault.empty()) return true;
+  print_error(fmt::format("{} is wrong: {}. To repeat it:\n  {}", identity_of(row), verdict.fault,
+                          repeating_command()));
+  return false;
+}
+
+Verdict Contender::checked_run(Verifier& verifier) {
+  convolution_->prepare(verifier.weights());
+  Verdict verdict = verifier.check(*convolution_);
+  if (!verdict.fault.empty()) return verdict;
+  if (const auto* array = dynamic_cast<const SteppedArray*>(convolution_.get())) {
+    try {
+      require_agreement(array->counts(), entry_->modelled);
+    } catch (const Mismatch& mismatch) {
+      verdict.fault = mismatch.what();
+    }
+    return verdict;
+  }
+  // What is timed is a kernel that has run before, and packing without the first call's tuning.
+  setup_ns_ = nanoseconds_of([&] { convolution_->prepare(verifier.weights()); });
+  checked_run_ns_ = nanoseconds_of([&] { convolution_->run(verifier.input(), verifier.output()); });
+  return verifier.check(*convolution_);
+}
+
+TimedTask Contender::timed_task(Verifier& verifier, std::optional<CacheSweeper>& sweeper) {
+  TimedTask task{
+      .name = identity_of(entry_->row),
+      .default_repetitions = is_array() ? 1 : kKernelRepetitions,
+      .run = [this, &verifier] { convolution_->run(verifier.input(), verifier.output()); }};
+  if (runs_cold()) {
+    if (!sweeper) sweeper.emplace(entry_->problem.threads);
+    cold_copies_ = std::make_unique<ColdCopies>(*entry_->implementation, entry_->problem, verifier);
+    task.run = [this] { cold_copies_->run_next(); };
+    task.before_repetition = [&caches = *sweeper] { caches.sweep(); };
+    task.iterations = ColdCopies::count_for(entry_->problem);
+  } else if (!is_array() && checked_run_ns_ < kLongestWarmUpNs) {
+    task.before_repetition = task.run;  // another contender has had the caches since
+  }
+  return task;
+}
+
+void Contender::record(const Timing& timing, std::string_view cycle_source) {
+  if (timing.samples_ns.empty()) return;
+  Row& row = entry_->row;
+  const double time_ns = median_of(timing.samples_ns);
+  if (is_array()) {
+    row.set("simulation_time_ns", time_ns);
+    return;
+  }
+  if (!timing.cycles.empty()) {
+    row.set("cycles", int64_t{std::llround(median_of(timing.cycles))})
+        .set("cycle_source", std::string(cycle_source));
+  }
+  const ConvProblem& problem = entry_->problem;
+  const auto rate = [time_ns](int64_t macs) { return 2 * static_cast<double>(macs) / time_ns; };
+  const int64_t multiplies = convolution_->info().multiplies;
+  const double peak = peak_gflops(problem.dtype, problem.threads);
+  row.set("utilization",
+          rate(multiplies > 0 ? multiplies : problem.shape.macs_without_padding()) / peak)
+      .set("time_ns", time_ns)
+      .set("time_samples_ns", timing.samples_ns)
+      .set("time_cv", coefficient_of_variation(timing.samples_ns))
+      .set("gflops", rate(problem.shape.macs()))
+      .set("peak_gflops", peak)
+      .set("setup_ns", setup_ns_);
+}
+
+std::string Contender::repeating_command() const {
+  std::vector<std::string> words = {"systolab",
+                                    "run",
+                                    shape_in_place(entry_->problem.shape),
+                                    "--impl",
+                                    entry_->implementation->name,
+                                    "--layout",
+                                    std::string(name_of(entry_->problem.layout)),
+                                    "--check-only"};
+  words.insert(words.end(), settings_->repeating_flags.begin(), settings_->repeating_flags.end());
+  return shell_line(words);
+}
+
+}  // namespace systolab

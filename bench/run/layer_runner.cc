@@ -1,0 +1,73 @@
+#include "systolab/bench/run/layer_runner.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "systolab/bench/memory_limit.h"
+
+namespace systolab {
+
+LayerRunner::LayerRunner(const RunSettings& settings, InterruptCheck check_interrupt)
+    : settings_(settings), check_interrupt_(std::move(check_interrupt)), timer_(settings.timing) {}
+
+double LayerRunner::shared_bytes(const ConvProblem& problem) const {
+  const bool sweeps = settings_.cold && !settings_.check_only;
+  return Verifier::bytes_needed(problem) +
+         static_cast<double>(sweeps ? CacheSweeper::bytes_needed(problem.threads) : 0);
+}
+
+void LayerRunner::check_limits(std::vector<Entry> entries) const {
+  for (Entry& entry : entries) {
+    if (entry.row.has("skipped")) continue;
+    const double shared = shared_bytes(entry.problem);
+    require_memory(shared, settings_.max_memory, "the layer");
+    const Contender contender(entry, settings_);
+    if (contender.is_skipped()) continue;
+    require_memory(shared + contender.bytes_needed(), settings_.max_memory,
+                   entry.implementation->name);
+  }
+}
+
+void LayerRunner::run(std::vector<Entry>& entries) {
+  for (const Layout layout : settings_.layouts) run_in_layout(entries, layout);
+}
+
+// The CPU kernels are timed together, or in as few groups as --max-memory allows. An array's time
+// competes with nothing, so each is timed alone and freed.
+void LayerRunner::run_in_layout(std::vector<Entry>& entries, Layout layout) {
+  std::optional<Verifier> verifier;
+  std::vector<Contender> group;
+  double group_bytes = 0;
+  for (const bool arrays : {false, true}) {
+    for (Entry& entry : entries) {
+      if (entry.problem.layout != layout || entry.implementation->dataflow.has_value() != arrays)
+        continue;
+      check_interrupt_();
+      Contender contender(entry, settings_);
+      if (contender.is_skipped()) continue;
+      if (!verifier) verifier.emplace(entry.problem, settings_.seed);
+      const double bytes = shared_bytes(entry.problem) + group_bytes + contender.bytes_needed();
+      if (arrays || bytes > static_cast<double>(settings_.max_memory)) {
+        time_together(group, *verifier);
+        group_bytes = 0;
+      }
+      if (!contender.verify(*verifier) || settings_.check_only) continue;
+      group_bytes += contender.bytes_needed();
+      group.push_back(std::move(contender));
+    }
+  }
+  if (verifier) time_together(group, *verifier);
+}
+
+void LayerRunner::time_together(std::vector<Contender>& contenders, Verifier& verifier) {
+  if (contenders.empty()) return;
+  std::vector<TimedTask> tasks;
+  tasks.reserve(contenders.size());
+  for (Contender& contender : contenders) tasks.push_back(contender.timed_task(verifier, sweeper_));
+  const std::vector<Timing> timings = timer_.time(tasks);
+  for (size_t i = 0; i < contenders.size(); ++i)
+    contenders[i].record(timings[i], timer_.cycle_source());
+  contenders.clear();
+}
+
+}  // namespace systolab

@@ -1,0 +1,22 @@
+// What `systolab run` computes. Its options are run_options().
+#pragma once
+
+#include <string>
+
+#include "systolab/bench/interrupt.h"
+#include "systolab/bench/run/run_settings.h"
+#include "systolab/reports/row.h"
+
+namespace systolab {
+
+// A wrong value doesn't end the run: its row has `verified` false and no time, and standard error
+// has the command that repeats it.
+Results run_results(const Arguments& arguments,
+                    const InterruptCheck& check_interrupt = never_interrupt);
+
+bool has_wrong_values(const Results& results);
+
+// --benchmark_list_tests: the name of each row that would be timed, one to a line.
+std::string benchmark_names(const Arguments& arguments);
+
+}  // namespace systolab

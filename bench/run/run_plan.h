@@ -1,0 +1,41 @@
+// The work of `systolab run`, before any of it is done: which rows there will be, and the totals
+// that they will fill in.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "systolab/bench/modelled_workload.h"
+#include "systolab/bench/run/contender.h"
+
+namespace systolab {
+
+class RunPlan {
+ public:
+  struct Step {
+    const Workload* workload;
+    size_t position;  // in its layers
+
+    const Layer& layer() const { return workload->layers[position]; }
+  };
+
+  // Both arguments must outlive the plan.
+  RunPlan(const std::vector<Workload>& workloads, const RunSettings& settings);
+
+  const std::vector<Step>& steps() const { return steps_; }  // one for each layer
+  std::vector<Entry> entries(const Step& step) const;
+
+  // An array's has its modelled figures; add_measured_totals() adds the rest.
+  const std::vector<Row>& totals() const { return totals_; }
+
+ private:
+  void add_totals(const Workload& workload);
+  Row kernel_keys(const Implementation& implementation, Layout layout) const;
+
+  const RunSettings& settings_;
+  std::map<std::pair<const Workload*, Dataflow>, ModelledWorkload> models_;
+  std::vector<Step> steps_;
+  std::vector<Row> totals_;
+};
+
+}  // namespace systolab

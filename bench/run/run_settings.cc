@@ -1,0 +1,132 @@
+#include "systolab/bench/run/run_settings.h"
+
+#include <fmt/core.h>
+#include <omp.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "systolab/bench/console.h"
+#include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/memory_limit.h"
+#include "systolab/bench/text.h"
+#include "systolab/bench/workloads/load.h"
+#include "systolab/kernels/simd_target.h"
+
+namespace systolab {
+namespace {
+
+constexpr int64_t kMaxThreads = 1024;
+
+template <typename T>
+void append_once(std::vector<T>& items, T item) {
+  if (std::ranges::find(items, item) == items.end()) items.push_back(item);
+}
+
+std::vector<const Implementation*> chosen_implementations(const Arguments& arguments,
+                                                          const HardwareSpec& spec) {
+  std::vector<const Implementation*> chosen;
+  for (const std::string& name : arguments.list("impl"))
+    append_once(chosen, &implementation_named(name));
+  if (!chosen.empty()) return chosen;
+  for (const Implementation& implementation : implementations()) {
+    if (!implementation.dataflow ||
+        std::ranges::count(spec.dataflows, *implementation.dataflow) > 0) {
+      chosen.push_back(&implementation);
+    }
+  }
+  return chosen;
+}
+
+std::vector<Layout> chosen_layouts(const Arguments& arguments) {
+  std::vector<Layout> layouts;
+  for (const std::string& name : arguments.list("layout")) append_once(layouts, parse_layout(name));
+  if (layouts.empty()) layouts.push_back(Layout::kNhwc);
+  return layouts;
+}
+
+Option seed_option() { return {"--seed", "N", "Seeds the random operands (default 1)"}; }
+
+std::vector<std::string> flags_as_given(const Arguments& arguments, const Options& options) {
+  std::vector<std::string> words;
+  for (const Option& option : options) {
+    if (const auto value = arguments.text(option.names.substr(2))) {
+      words.push_back(option.names + "=" + *value);
+    }
+  }
+  return words;
+}
+
+}  // namespace
+
+Options run_options() {
+  return workload_options() +
+         Options{
+             {"--impl", "A,B", "Implementations; see `systolab list` (default all)",
+              Option::Kind::kValues},
+             {"--layout", "nhwc,nchw", "The activations' layout, or both (default nhwc)",
+              Option::Kind::kValues},
+             {"--check-only", "", "Verify, and don't time", Option::Kind::kSwitch},
+             {"--cold", "", "Time CPU kernels on tensors that are in no cache",
+              Option::Kind::kSwitch},
+             seed_option(),
+             max_memory_option(),
+         } +
+         host_options() + timing_options() + hardware_options();
+}
+
+RunSettings run_settings_from(const Arguments& arguments) {
+  const HardwareSpec spec = hardware_from(arguments);
+  apply_simd_target(arguments);
+  return {
+      .implementations = chosen_implementations(arguments, spec),
+      .layouts = chosen_layouts(arguments),
+      .hardware = spec.hardware,
+      .dtype = spec.dtype.value_or(DType::kF32),
+      .threads = threads_from(arguments),
+      .forced_simd_target = simd_target_is_forced() ? simd_target() : "",
+      .seed = static_cast<uint32_t>(
+          arguments.integer("seed", 0, std::numeric_limits<uint32_t>::max()).value_or(1)),
+      .max_memory = max_memory_from(arguments),
+      .cold = arguments.is_on("cold"),
+      .check_only = arguments.is_on("check-only"),
+      .timing = timing_flags_from(arguments),
+      .repeating_flags = flags_as_given(arguments, hardware_options() + host_options() +
+                                                       Options{seed_option(), max_memory_option()}),
+  };
+}
+
+Options host_options() {
+  return {{"--threads", "N", "Threads on this host (default 1)"},
+          {"--simd-target", "NAME", "Holds the kernels to one instruction set (default the best)"}};
+}
+
+int threads_from(const Arguments& arguments) {
+  const auto threads = static_cast<int>(arguments.integer("threads", 1, kMaxThreads).value_or(1));
+  if (threads > omp_get_thread_limit()) {
+    throw InputError(fmt::format("--threads is {}, but OMP_THREAD_LIMIT is {}", threads,
+                                 omp_get_thread_limit()));
+  }
+  if (threads > omp_get_num_procs()) {
+    note(fmt::format("{} threads share the {} CPUs that this process may use", threads,
+                     omp_get_num_procs()));
+  }
+  return threads;
+}
+
+void apply_simd_target(const Arguments& arguments) {
+  try {
+    force_simd_target(arguments.text("simd-target").value_or(""));
+  } catch (const InputError& error) {
+    throw InputError(std::string("--simd-target: ") + error.what());
+  }
+}
+
+Layout parse_layout(std::string_view text) {
+  for (const Layout layout : {Layout::kNhwc, Layout::kNchw}) {
+    if (lower_case(text) == name_of(layout)) return layout;
+  }
+  throw InputError(fmt::format("--layout has '{}', but the layouts are nhwc and nchw", text));
+}
+
+}  // namespace systolab

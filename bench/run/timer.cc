@@ -1,0 +1,178 @@
+#include "systolab/bench/run/timer.h"
+
+#include <benchmark/benchmark.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <span>
+#include <sstream>
+
+#include "systolab/bench/text.h"
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/files.h"
+
+namespace systolab {
+namespace {
+
+using BenchmarkRun = benchmark::BenchmarkReporter::Run;
+
+constexpr const char* kCyclesCounter = "cycles";
+
+void initialize_benchmark_library(const TimingFlags& flags) {
+  // Its flags are globals, which an earlier run in this process or the environment may have set.
+  std::vector<std::string> words = {"--benchmark_enable_random_interleaving=true",
+                                    "--benchmark_filter=.",
+                                    "--benchmark_out=",
+                                    fmt::format("--benchmark_list_tests={}", flags.list_only),
+                                    "--benchmark_min_warmup_time=0",
+                                    fmt::format("--benchmark_min_time={}", flags.min_seconds)};
+  words.insert(words.end(), flags.passed_through.begin(), flags.passed_through.end());
+  static std::string program = "systolab";  // it keeps the pointer
+  std::vector<char*> argv = {program.data()};
+  for (std::string& word : words) argv.push_back(word.data());
+  int argc = static_cast<int>(argv.size());
+  argv.push_back(nullptr);
+  benchmark::Initialize(&argc, argv.data());
+  if (argc > 1) throw InputError(fmt::format("Google Benchmark doesn't take {}", argv[1]));
+}
+
+class TaskBenchmark final : public benchmark::internal::Benchmark {
+ public:
+  TaskBenchmark(const TimedTask& task, const HostCycles& cycles)
+      : Benchmark(task.name.c_str()), task_(task), cycles_(cycles) {}
+
+  void Run(benchmark::State& state) override {
+    if (task_.before_repetition) task_.before_repetition();
+    const uint64_t start = cycles_.now();
+    for ([[maybe_unused]] auto iteration : state) task_.run();
+    const uint64_t end = cycles_.now();
+    // A counter that is always zero would put a NaN in the library's JSON.
+    if (end <= start) return;
+    state.counters[kCyclesCounter] = {static_cast<double>(end - start),
+                                      benchmark::Counter::kAvgIterations};
+  }
+
+ private:
+  TimedTask task_;
+  const HostCycles& cycles_;
+};
+
+benchmark::internal::Benchmark* register_task(const TimedTask& task, const HostCycles& cycles) {
+  auto owned = std::make_unique<TaskBenchmark>(task, cycles);
+  return benchmark::internal::RegisterBenchmarkInternal(owned.release())->UseRealTime();
+}
+
+std::unique_ptr<benchmark::BenchmarkReporter> reporter_for(const std::string& format) {
+  if (format == "json") return std::make_unique<benchmark::JSONReporter>();
+  BENCHMARK_DISABLE_DEPRECATED_WARNING
+  if (format == "csv") return std::make_unique<benchmark::CSVReporter>();
+  BENCHMARK_RESTORE_DEPRECATED_WARNING
+  return std::make_unique<benchmark::ConsoleReporter>(benchmark::ConsoleReporter::OO_None);
+}
+
+void write_benchmark_report(const TimingFlags::Report& report, std::vector<BenchmarkRun> runs,
+                            std::ostream& stream) {
+  if (report.aggregates_only) {
+    std::erase_if(runs, [](const BenchmarkRun& run) {
+      return run.run_type == BenchmarkRun::RT_Iteration && run.repetitions > 1;
+    });
+  }
+  benchmark::BenchmarkReporter::Context context;
+  context.name_field_width = 0;
+  for (const BenchmarkRun& run : runs) {
+    context.name_field_width = std::max(context.name_field_width, run.benchmark_name().size());
+  }
+  const auto reporter = reporter_for(report.format);
+  reporter->SetOutputStream(&stream);
+  reporter->ReportContext(context);
+  if (!runs.empty()) reporter->ReportRuns(runs);
+  reporter->Finalize();
+}
+
+}  // namespace
+
+class Timer::Collector final : public benchmark::BenchmarkReporter {
+ public:
+  Collector() {
+    SetOutputStream(&printed);
+    SetErrorStream(&printed);
+  }
+
+  bool ReportContext(const Context& /*context*/) override { return true; }
+
+  void ReportRuns(const std::vector<Run>& reported) override {
+    for (const Run& run : reported) {
+      runs.push_back(run);
+      runs.back().family_index += families_;
+    }
+  }
+
+  // Returns how many of the registered benchmarks --benchmark_filter kept.
+  size_t run_registered() {
+    printed.str("");
+    const size_t kept = benchmark::RunSpecifiedBenchmarks(this);
+    benchmark::ClearRegisteredBenchmarks();
+    families_ += static_cast<int64_t>(kept);
+    return kept;
+  }
+
+  std::vector<Run> runs;
+  std::ostringstream printed;
+
+ private:
+  int64_t families_ = 0;
+};
+
+Timer::Timer(TimingFlags flags)
+    : flags_(std::move(flags)), collector_(std::make_unique<Collector>()) {
+  initialize_benchmark_library(flags_);
+  benchmark::ClearRegisteredBenchmarks();
+  collector_->run_registered();  // nothing is registered, so this only compiles the filter
+  if (const std::string printed = collector_->printed.str();
+      !printed.starts_with("Failed to match")) {
+    throw InputError(fmt::format("--benchmark_filter: {}", trimmed(printed)));
+  }
+}
+
+Timer::~Timer() = default;
+
+std::vector<Timing> Timer::time(const std::vector<TimedTask>& tasks) {
+  std::map<std::string, size_t> position_of;
+  for (const TimedTask& task : tasks) {
+    position_of.emplace(task.name, position_of.size());
+    auto* registered = register_task(task, cycles_);
+    registered->Repetitions(flags_.repetitions.value_or(task.default_repetitions));
+    registered->ReportAggregatesOnly(false);
+    if (task.iterations) registered->Iterations(*task.iterations);
+  }
+  if (flags_.reports.empty()) collector_->runs.clear();
+  const size_t earlier = collector_->runs.size();
+  collector_->run_registered();
+
+  std::vector<Timing> timings(tasks.size());
+  for (const BenchmarkRun& run : std::span(collector_->runs).subspan(earlier)) {
+    if (run.run_type != BenchmarkRun::RT_Iteration) continue;
+    Timing& timing = timings[position_of.at(run.run_name.function_name)];
+    timing.samples_ns.push_back(run.real_accumulated_time * 1e9 /
+                                static_cast<double>(run.iterations));
+    if (run.counters.contains(kCyclesCounter))
+      timing.cycles.push_back(run.counters.at(kCyclesCounter));
+  }
+  return timings;
+}
+
+std::string Timer::list(const std::vector<std::string>& names) {
+  for (const std::string& name : names) register_task({name}, cycles_);
+  return collector_->run_registered() > 0 ? collector_->printed.str() : "";
+}
+
+void Timer::write_reports() const {
+  for (const TimingFlags::Report& report : flags_.reports) {
+    write_file(report.path, [&](std::ostream& stream) {
+      write_benchmark_report(report, collector_->runs, stream);
+    });
+  }
+}
+
+}  // namespace systolab

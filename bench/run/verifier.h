@@ -1,0 +1,40 @@
+// Seeded operands for one problem, and the reference's answer to them.
+//
+// No operand is near zero, so a dropped tap moves an output by at least 1 in i8 and 1/4 in f32,
+// which is more than any tolerance. f32 operands use the whole mantissa, so a kernel that
+// multiplies in a narrower type is caught too.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "systolab/kernels/tensor/convolution.h"
+
+namespace systolab {
+
+struct Verdict {
+  double max_abs_error = 0;  // NaN if an output is
+  std::string fault;         // empty when the output is right
+};
+
+class Verifier {
+ public:
+  Verifier(const ConvProblem& problem, uint32_t seed);
+
+  static double bytes_needed(const ConvProblem& problem);
+
+  const Tensor& input() const { return input_; }
+  const Tensor& weights() const { return weights_; }
+  Tensor& output() { return output_; }
+
+  // Runs `convolution`, which has been prepared with weights(), into output().
+  Verdict check(Convolution& convolution);
+
+ private:
+  double tolerance(const ConvInfo& info) const;
+
+  ConvProblem problem_;
+  Tensor input_, weights_, expected_, output_;
+};
+
+}  // namespace systolab
