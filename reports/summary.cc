@@ -10,7 +10,6 @@
 #include "systolab/reports/text/numbers.h"
 
 namespace systolab {
-namespace {
 
 std::vector<std::string> coverage_notes(const Row& context) {
   std::vector<std::string> notes;
@@ -23,8 +22,6 @@ std::vector<std::string> coverage_notes(const Row& context) {
   }
   return notes;
 }
-
-}  // namespace
 
 Sections summary_sections(const Results& results) {
   Sections sections;

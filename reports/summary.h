@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "systolab/reports/row.h"
 #include "systolab/reports/text/sections.h"
@@ -16,6 +17,9 @@ Sections summary_sections(const Results& results);
 // The part of it that is about sweeps: each dataflow's best design, the Pareto front and the best
 // dataflow for each layer or, if the layers were varied, the winner for each variant.
 Sections sweep_sections(const Results& results);
+
+// Says so if the file is one shard, or unfinished.
+std::vector<std::string> coverage_notes(const Row& context);
 
 inline std::string summary_text(const Results& results) {
   return sections_text(summary_sections(results));

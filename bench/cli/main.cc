@@ -1,6 +1,7 @@
 #include "systolab/bench/cli/conv_command.h"
 #include "systolab/bench/cli/dispatcher.h"
 #include "systolab/bench/cli/list_command.h"
+#include "systolab/bench/cli/report_command.h"
 #include "systolab/bench/cli/result_commands.h"
 #include "systolab/bench/cli/rtl_command.h"
 #include "systolab/bench/cli/run_command.h"
@@ -22,6 +23,7 @@ int main(int argc, char** argv) {
       systolab::merge_command(),
       systolab::export_command(),
       systolab::compare_command(),
+      systolab::report_command(),
   };
   // clang-format on
   return systolab::dispatch(commands, {argv + 1, argv + argc});

@@ -16,19 +16,6 @@
 
 namespace systolab {
 
-ScratchFolder::ScratchFolder() {
-  std::string name = absolute(std::filesystem::temp_directory_path() / "systolab-XXXXXX");
-  if (mkdtemp(name.data()) == nullptr) {
-    throw std::system_error(errno, std::generic_category(), "cannot create " + name);
-  }
-  path_ = name;
-}
-
-ScratchFolder::~ScratchFolder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
-}
-
 ChildProcess::ChildProcess(std::vector<std::string> words, const std::filesystem::path& folder,
                            const std::filesystem::path& input)
     : error_log_(folder / "errors.log") {

@@ -1,4 +1,4 @@
-// Another program, started without a shell, and a folder for it to work in.
+// Another program, started without a shell.
 #pragma once
 
 #include <sys/types.h>
@@ -9,19 +9,6 @@
 #include <vector>
 
 namespace systolab {
-
-class ScratchFolder {
- public:
-  ScratchFolder();
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder();  // removes it with its contents
-
-  const std::filesystem::path& path() const { return path_; }
-
- private:
-  std::filesystem::path path_;
-};
 
 class ChildProcess {
  public:

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "systolab/bench/rtl/process.h"
+#include "systolab/reports/scratch_folder.h"
 #include "systolab/sim/hardware.h"
 #include "systolab/sim/rtl/testbench/protocol.h"
 

@@ -124,17 +124,9 @@ void add_verdict(const Contest& contest, std::vector<std::string>& notes) {
                               count_cell(winners.front(), "cycles"),
                               figure_text(winners.front(), "utilization", percent_text),
                               margin.empty() ? "" : "; ", margin));
-
-  const bool other = !overlaps(contest);
-  const std::vector<const Row*> then = winners_by(contest.totals, cycles_key(other));
-  if (then.empty()) return;
-  const bool flips = std::ranges::find_first_of(then, winners) == then.end();
-  notes.push_back(fmt::format("With overlap {} the winner {} {}, at {} cycles.", value_text(other),
-                              flips             ? "flips to"
-                              : then == winners ? "is still"
-                                                : "is",
-                              impls_text(then, " and "),
-                              count_cell(then.front(), cycles_key(other))));
+  if (const std::string other = other_overlap_text(contest); !other.empty()) {
+    notes.push_back("With " + other + '.');
+  }
 }
 
 // Depthwise layers are the usual case: each small group takes a whole fold.
@@ -164,6 +156,22 @@ void add_packing_hint(const Contest& contest, std::vector<std::string>& notes) {
 }
 
 }  // namespace
+
+std::string other_overlap_text(const Contest& contest) {
+  const bool other = !overlaps(contest);
+  const std::vector<const Row*> winners = winners_by(contest.totals, "cycles");
+  const std::vector<const Row*> then = winners_by(contest.totals, cycles_key(other));
+  if (then.empty()) return "";
+  const std::string cycles = count_cell(then.front(), cycles_key(other));
+  if (contest.impls.size() < 2)
+    return fmt::format("overlap {} it takes {}", value_text(other), cycles);
+  const bool flips = std::ranges::find_first_of(then, winners) == then.end();
+  return fmt::format("overlap {} the winner {} {}, at {} cycles", value_text(other),
+                     flips             ? "flips to"
+                     : then == winners ? "is still"
+                                       : "is",
+                     impls_text(then, " and "), cycles);
+}
 
 Sections array_sections(const Contest& contest) {
   std::vector<std::string> notes = trouble_notes(contest);

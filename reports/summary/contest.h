@@ -51,6 +51,9 @@ std::string figure_text(const Row* row, std::string_view key, const Format& form
 }
 std::string count_cell(const Row* row, std::string_view key);
 
+// "overlap on the winner flips to ws, at 1,799,575 cycles"; empty if unknown.
+std::string other_overlap_text(const Contest& contest);
+
 Sections cpu_sections(const Contest& contest);
 Sections array_sections(const Contest& contest);
 

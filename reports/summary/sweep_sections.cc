@@ -46,7 +46,7 @@ Table design_table(const std::vector<const Row*>& designs, const SweptSettings& 
   return table;
 }
 
-Section front_section(const SweptWork& work, const SweptSettings& settings) {
+Section front_section(const SweptWork& work, const SweptSettings& settings, size_t most_lines) {
   std::vector<const Row*> front = work.designs;
   std::erase_if(front, [](const Row* row) { return row->flag("pareto") != true; });
   if (front.empty()) return {};
@@ -54,11 +54,10 @@ Section front_section(const SweptWork& work, const SweptSettings& settings) {
   Section section{
       fmt::format("Pareto front of cycles, energy, PEs and on-chip storage: {} of {} designs",
                   count_text(std::ssize(front)), count_text(std::ssize(work.designs))),
-      design_table(thinned(front, kMaxFrontLines), settings)};
-  if (front.size() > kMaxFrontLines) {
-    section.notes.push_back(
-        fmt::format("These are {} of them, evenly spaced; the JSON marks all with \"pareto\".",
-                    kMaxFrontLines));
+      design_table(thinned(front, most_lines), settings)};
+  if (front.size() > most_lines) {
+    section.notes.push_back(fmt::format(
+        "These are {} of them, evenly spaced; the JSON marks all with \"pareto\".", most_lines));
   }
   return section;
 }
@@ -92,10 +91,8 @@ std::vector<std::string> verdict_notes(const SweptWork& work, const SweptSetting
       figure_text(&fastest, "utilization", percent_text),
       winners.size() > 1 ? fmt::format("; {} tie", impls_text(winners, " and ")) : "",
       margin.empty() ? "" : "; " + margin)};
-  if (const OtherOverlap other = under_other_overlap(work); !other.winners.empty()) {
-    notes.push_back(fmt::format("With overlap {} the winner {} {}, at {} cycles.",
-                                value_text(other.overlap), other.flips ? "flips to" : "is still",
-                                other.winners, count_text(other.cycles)));
+  if (const std::string other = other_overlap_text(work); !other.empty()) {
+    notes.push_back("With " + other + '.');
   }
   return notes;
 }
@@ -113,14 +110,6 @@ void add_skipped_note(const std::vector<SweptWork>& variants, std::vector<std::s
                               array_text(first), first.text("skipped").value_or("")));
 }
 
-std::string variant_text(const Row& row) {
-  std::string text = row.text("varied").value_or("");
-  if (const auto batch = row.integer("workload_batch")) {
-    text += fmt::format("{}batch={}", text.empty() ? "" : ",", *batch);
-  }
-  return text.empty() ? "as given" : text;
-}
-
 std::string winners_text(const SweptWork& work) {
   return impls_text(winners_by(work.best_of_dataflow, "cycles"), "=");
 }
@@ -135,26 +124,6 @@ std::vector<std::string> variant_line(const SweptWork& work, const SweptSettings
   cells.insert(cells.end(), {figure_text(work.fastest, "utilization", percent_text),
                              gain_text(*work.fastest), under_other_overlap(work).winners});
   return cells;
-}
-
-std::string winner_changes_note(const std::vector<SweptWork>& variants) {
-  std::string text;
-  std::string previous;
-  size_t changes = 0;
-  for (const SweptWork& work : variants) {
-    const std::string winners = winners_text(work);
-    if (winners.empty() || winners == previous) continue;
-    if (previous.empty()) {
-      text = winners;
-    } else if (++changes <= kMaxChangesNamed) {
-      text += fmt::format(", then {} from {}", winners, variant_text(*work.designs.front()));
-    }
-    previous = winners;
-  }
-  if (changes == 0) return fmt::format("Fewest cycles: {} throughout.", text);
-  if (changes > kMaxChangesNamed)
-    text += fmt::format(", and {} more changes", changes - kMaxChangesNamed);
-  return fmt::format("Fewest cycles: {}.", text);
 }
 
 // One line for each value of --vary and --batch, with each dataflow's best design.
@@ -175,12 +144,51 @@ Section variants_section(const SweptWorkload& workload, const SweptSettings& set
   }
   if (std::ranges::any_of(workload.variants, &SweptWork::fastest) &&
       workload.dataflows.size() > 1) {
-    section.notes.push_back(winner_changes_note(workload.variants));
+    section.notes.push_back("Fewest cycles: " + winner_changes_text(workload.variants) + '.');
   }
   return section;
 }
 
-void add_workload_sections(const SweptWorkload& workload, Sections& sections) {
+}  // namespace
+
+std::string variant_text(const Row& row) {
+  std::string text = row.text("varied").value_or("");
+  if (const auto batch = row.integer("workload_batch")) {
+    text += fmt::format("{}batch={}", text.empty() ? "" : ",", *batch);
+  }
+  return text.empty() ? "as given" : text;
+}
+
+std::string winner_changes_text(const std::vector<SweptWork>& variants) {
+  std::string text;
+  std::string previous;
+  size_t changes = 0;
+  for (const SweptWork& work : variants) {
+    const std::string winners = winners_text(work);
+    if (winners.empty() || winners == previous) continue;
+    if (previous.empty()) {
+      text = winners;
+    } else if (++changes <= kMaxChangesNamed) {
+      text += fmt::format(", then {} from {}", winners, variant_text(*work.designs.front()));
+    }
+    previous = winners;
+  }
+  if (changes == 0) return text + " throughout";
+  if (changes > kMaxChangesNamed)
+    text += fmt::format(", and {} more changes", changes - kMaxChangesNamed);
+  return text;
+}
+
+std::string other_overlap_text(const SweptWork& work) {
+  const OtherOverlap other = under_other_overlap(work);
+  if (other.winners.empty()) return "";
+  return fmt::format("overlap {} the winner {} {}, at {} cycles", value_text(other.overlap),
+                     other.flips ? "flips to" : "is still", other.winners,
+                     count_text(other.cycles));
+}
+
+void add_sweep_sections(const SweptWorkload& workload, size_t most_front_lines,
+                        Sections& sections) {
   const SweptSettings settings(workload);
   const SweptWork& first = workload.variants.front();
   const bool one_variant = workload.variants.size() == 1;
@@ -200,16 +208,14 @@ void add_workload_sections(const SweptWorkload& workload, Sections& sections) {
   add_skipped_note(workload.variants, section.notes);
   sections.push_back(std::move(section));
   if (!one_variant || first.fastest == nullptr) return;
-  sections.push_back(front_section(first, settings));
+  sections.push_back(front_section(first, settings, most_front_lines));
   if (workload.dataflows.size() > 1) sections.push_back(switching_section(first, settings));
 }
-
-}  // namespace
 
 Sections sweep_sections(const Results& results) {
   Sections sections;
   for (const SweptWorkload& workload : swept_workloads(results.totals)) {
-    add_workload_sections(workload, sections);
+    add_sweep_sections(workload, kMaxFrontLines, sections);
   }
   return sections;
 }

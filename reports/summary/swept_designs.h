@@ -53,5 +53,13 @@ class SweptSettings {
 
 std::string array_text(const Row& design);                          // "64x32"
 std::string setting_text(const Row& design, std::string_view key);  // "unlimited" if absent
+std::string variant_text(const Row& row);                           // "channels=64,batch=8"
+
+// "os, then ws from channels=64", or "ws throughout"
+std::string winner_changes_text(const std::vector<SweptWork>& variants);
+// "overlap on the winner flips to ws, at 1,799,575 cycles"; empty if unknown.
+std::string other_overlap_text(const SweptWork& work);
+
+void add_sweep_sections(const SweptWorkload& workload, size_t most_front_lines, Sections& sections);
 
 }  // namespace systolab

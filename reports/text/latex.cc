@@ -66,7 +66,8 @@ std::string latex_line(const std::vector<std::string>& cells, size_t columns) {
   return line + " \\\\\n";
 }
 
-std::string latex_tabulars(const Table& table) {
+std::string latex_tabulars(const Table& table, LatexWidth width) {
+  const bool fitted = width == LatexWidth::kFitted;
   std::string alignment;
   std::vector<std::string> headings;
   for (const Table::Column& column : table.columns) {
@@ -75,24 +76,28 @@ std::string latex_tabulars(const Table& table) {
   }
   std::string text;
   for (size_t line = 0; line < table.rows.size();) {
-    text += fmt::format("\\noindent\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n", alignment,
+    text += "\\noindent";
+    if (fitted)
+      text += "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n";
+    text += fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n", alignment,
                         latex_line(headings, headings.size()));
     // A total, and the rule above it, stay with the lines before them.
     const size_t left = table.rows.size() - line;
     const size_t end = line + (left <= kLinesInTabular + 2 ? left : kLinesInTabular);
     for (; line < end; ++line) text += latex_line(table.rows[line], headings.size());
-    text += "\\bottomrule\n\\end{tabular}\\par\\medskip\n";
+    text += fmt::format("\\bottomrule\n\\end{{tabular}}{}\\par\\medskip\n", fitted ? "}" : "");
   }
   return text;
 }
 
 }  // namespace
 
-std::string sections_latex(const Sections& sections) {
-  std::string text = "% Needs \\usepackage{booktabs}.\n";
+std::string sections_latex(const Sections& sections, LatexWidth width) {
+  std::string text = fmt::format("% Needs \\usepackage{{booktabs{}}}.\n",
+                                 width == LatexWidth::kFitted ? ",graphicx" : "");
   for (const Section& section : sections) {
     if (!section.heading.empty()) text += "% " + latex_escaped(section.heading) + '\n';
-    text += latex_tabulars(section.table);
+    text += latex_tabulars(section.table, width);
     for (const std::string& note : section.notes) text += "% " + latex_escaped(note) + '\n';
   }
   return text;

@@ -1,0 +1,89 @@
+#include "systolab/reports/report/chapter.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "systolab/reports/identity.h"
+#include "systolab/reports/report/finding.h"
+#include "systolab/reports/summary.h"
+
+namespace systolab {
+namespace {
+
+constexpr size_t kMostFrontLinesOnPage = 5000;
+
+std::string chapter_name(const Row& row, std::string_view middle) {
+  std::string name = fmt::format("{}/{}", row.text("workload").value_or(""), middle);
+  if (const auto filter = row.text("filter")) name += "/filter=" + *filter;
+  return name;
+}
+
+Entrants with_figures(Entrants entrants, std::string_view measure) {
+  std::erase_if(entrants, [&](const Row* row) { return winners_by({row}, measure).empty(); });
+  return entrants;
+}
+
+Chapter contest_chapter(const Contest& contest) {
+  const bool is_array = is_array_row(*contest.settings);
+  Chapter chapter{is_array ? Chapter::Kind::kArray : Chapter::Kind::kCpu};
+  const auto total =
+      std::ranges::find_if(contest.totals, [](const Row* row) { return row != nullptr; });
+  const Row& named = total == contest.totals.end() ? *contest.settings : **total;
+  chapter.name = chapter_name(named, settings_of(named) + (is_array ? "" : "/cpu"));
+  chapter.sections = is_array ? array_sections(contest) : cpu_sections(contest);
+  chapter.heading = std::exchange(chapter.sections.front().heading, "");
+  if (const auto filter = named.text("filter")) chapter.heading += ", layers matching " + *filter;
+  chapter.finding = is_array ? array_finding(contest) : cpu_finding(contest);
+  chapter.cautions = trouble_notes(contest);
+  for (const Entrants& layer : contest.layers) {
+    chapter.layer_names.push_back(layer_text(layer));
+    chapter.layers.push_back(with_figures(layer, measure_of(chapter.kind)));
+  }
+  chapter.totals = with_figures(contest.totals, measure_of(chapter.kind));
+  chapter.tracked = chapter.totals;
+  return chapter;
+}
+
+Chapter sweep_chapter(const SweptWorkload& workload) {
+  const Row& first = *workload.variants.front().designs.front();
+  Chapter chapter{Chapter::Kind::kSweep,
+                  chapter_name(first, first.text("dtype").value_or("") + "/sweep")};
+  add_sweep_sections(workload, kMostFrontLinesOnPage, chapter.sections);
+  chapter.heading = std::exchange(chapter.sections.front().heading, "");
+  chapter.finding = sweep_finding(workload);
+  for (const SweptWork& work : workload.variants) {
+    const Entrants designs = with_figures(work.designs, "cycles");
+    chapter.totals.insert(chapter.totals.end(), designs.begin(), designs.end());
+  }
+  chapter.tracked = with_figures(workload.variants.back().best_of_dataflow, "cycles");
+  chapter.swept = SweptSettings(workload).swept();
+  return chapter;
+}
+
+}  // namespace
+
+std::vector<Chapter> chapters_of(const Results& results) {
+  std::vector<Chapter> chapters;
+  for (const Contest& contest : contests_in(results)) chapters.push_back(contest_chapter(contest));
+  for (const SweptWorkload& workload : swept_workloads(results.totals)) {
+    chapters.push_back(sweep_chapter(workload));
+  }
+  std::ranges::stable_sort(chapters, {}, &Chapter::kind);
+
+  const std::vector<std::string> coverage = coverage_notes(results.context);
+  for (Chapter& chapter : chapters) {
+    for (Section& section : chapter.sections) {
+      std::erase_if(section.notes, [&](const std::string& note) {
+        return std::ranges::count(chapter.cautions, note) > 0;
+      });
+    }
+    // The best of some designs can't be held against the best of all.
+    if (chapter.kind == Chapter::Kind::kSweep && !coverage.empty()) chapter.tracked.clear();
+    chapter.cautions.insert(chapter.cautions.end(), coverage.begin(), coverage.end());
+  }
+  return chapters;
+}
+
+}  // namespace systolab

@@ -1,0 +1,39 @@
+// A report has one chapter for each contest and each sweep.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "systolab/reports/row.h"
+#include "systolab/reports/summary/contest.h"
+#include "systolab/reports/text/sections.h"
+
+namespace systolab {
+
+struct Chapter {
+  enum class Kind { kArray, kCpu, kSweep };
+
+  Kind kind;
+  std::string name;  // the same in every run of this work; its files are named after it
+  std::string heading;
+  std::string finding;
+  std::vector<std::string> cautions;  // wrong values and missing rows
+  Sections sections;
+
+  std::vector<std::string> layer_names;
+  std::vector<Entrants> layers;
+  std::vector<const Row*> totals;       // a sweep's designs. Each has figures, and none is wrong.
+  std::vector<const Row*> tracked;      // what a history follows: one total for each implementation
+  std::vector<std::string_view> swept;  // the settings, besides its size, that a sweep changed
+};
+
+// They point into `results`.
+std::vector<Chapter> chapters_of(const Results& results);
+
+// What the contenders are ranked by.
+inline const char* measure_of(Chapter::Kind kind) {
+  return kind == Chapter::Kind::kCpu ? "time_ns" : "cycles";
+}
+
+}  // namespace systolab

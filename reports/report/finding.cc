@@ -1,0 +1,151 @@
+#include "systolab/reports/report/finding.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <initializer_list>
+
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+const Row* runner_up(Entrants entrants, std::string_view key) {
+  const std::vector<const Row*> winners = winners_by(entrants, key);
+  std::erase_if(entrants, [&](const Row* row) { return std::ranges::count(winners, row) > 0; });
+  const std::vector<const Row*> second = winners_by(entrants, key);
+  return second.empty() ? nullptr : second.front();
+}
+
+double sum_of_keys(const Row& row, std::initializer_list<std::string_view> keys) {
+  double sum = 0;
+  for (const std::string_view key : keys) sum += row.number(key).value_or(0);
+  return sum;
+}
+
+// The part of the cycles in which `loser` gives most away.
+std::string reason_text(const Row& winner, const Row& loser) {
+  struct Reason {
+    double cycles;
+    std::string text;
+  };
+  const auto spent = [&](std::initializer_list<std::string_view> keys, std::string_view doing) {
+    const double more = sum_of_keys(loser, keys);
+    const double less = sum_of_keys(winner, keys);
+    return Reason{more - less,
+                  fmt::format("{} for {} cycles against {}", doing, count_text(std::llround(more)),
+                              count_text(std::llround(less)))};
+  };
+  std::array reasons = {
+      spent({"stream_cycles"}, "streams operands"),
+      spent({"load_cycles", "skew_cycles", "drain_cycles"}, "loads, fills and drains the array"),
+      spent({"stall_cycles"}, "waits for memory"),
+      spent({"vector_cycles"}, "waits for the vector unit")};
+  // On the same PEs, the same MACs take longer to stream only if the folds are emptier.
+  if (sum_of_keys(winner, {"rows"}) * sum_of_keys(winner, {"cols"}) ==
+          sum_of_keys(loser, {"rows"}) * sum_of_keys(loser, {"cols"}) &&
+      winner.has("macs")) {
+    const auto busy = [](const Row& row) {
+      return percent_text(sum_of_keys(row, {"macs"}) / sum_of_keys(row, {"stream_cycles"}) /
+                          sum_of_keys(row, {"rows"}) / sum_of_keys(row, {"cols"}));
+    };
+    reasons[0].text = fmt::format("has work for {} of the PEs while it streams, against {}",
+                                  busy(loser), busy(winner));
+  }
+  const Reason& largest = *std::ranges::max_element(reasons, {}, &Reason::cycles);
+  return largest.cycles > 0 ? ", mainly because it " + largest.text : "";
+}
+
+// "os wins with 2,214,616 cycles at 80.0% utilization; ws takes 1.29x as many, mainly because..."
+std::string victory_text(const Entrants& entrants, std::string_view where,
+                         std::string_view as_many) {
+  const std::vector<const Row*> winners = winners_by(entrants, "cycles");
+  const Row* second = runner_up(entrants, "cycles");
+  const char* verb = winners.size() > 1 ? "tie at" : second != nullptr ? "wins with" : "takes";
+  std::string text =
+      fmt::format("{} {} {} cycles{} at {} utilization", impls_text(winners, " and "), verb,
+                  count_cell(winners.front(), "cycles"), where,
+                  figure_text(winners.front(), "utilization", percent_text));
+  if (second == nullptr) return text;
+  return fmt::format("{}: {}{}", text, margin_text(entrants, "cycles", as_many),
+                     reason_text(*winners.front(), *second));
+}
+
+std::string sentence_end(const std::string& other_overlap) {
+  return other_overlap.empty() ? "." : "; with " + other_overlap + '.';
+}
+
+std::string sweep_victory_text(const SweptWork& work, const SweptSettings& settings) {
+  const Entrants best = by_merit(work.best_of_dataflow);
+  return victory_text(best, " on " + settings.hardware_text(*best.front()), "as many at best") +
+         sentence_end(other_overlap_text(work));
+}
+
+// The runner-up's cycles over the winner's; 0 if no design could run.
+double lead_in(const SweptWork& work) {
+  if (work.fastest == nullptr) return 0;
+  const Row* second = runner_up(work.best_of_dataflow, "cycles");
+  return second == nullptr
+             ? 1
+             : sum_of_keys(*second, {"cycles"}) / sum_of_keys(*work.fastest, {"cycles"});
+}
+
+}  // namespace
+
+bool samples_overlap(const Row& one, const Row& other) {
+  const std::vector<double> first = one.samples("time_samples_ns");
+  const std::vector<double> second = other.samples("time_samples_ns");
+  return !first.empty() && !second.empty() && std::ranges::max(first) >= std::ranges::min(second) &&
+         std::ranges::max(second) >= std::ranges::min(first);
+}
+
+std::string array_finding(const Contest& contest) {
+  const Row& row = *contest.settings;
+  const std::string opening =
+      fmt::format("For {}, on a {} array with overlap {}", workload_text(row), array_text(row),
+                  value_text(row.flag("overlap") == true));
+  if (winners_by(contest.totals, "cycles").empty()) {
+    return opening + ", no dataflow has a total that can be ranked.";
+  }
+  return fmt::format("{}, {}{}", opening, victory_text(contest.totals, "", "as many"),
+                     sentence_end(other_overlap_text(contest)));
+}
+
+std::string cpu_finding(const Contest& contest) {
+  const std::string opening = fmt::format("For {}, on the CPU", workload_text(*contest.settings));
+  const std::vector<const Row*> winners = winners_by(contest.totals, "time_ns");
+  if (winners.empty()) return opening + ", no kernel has a time for all the layers.";
+
+  const Row* second = runner_up(contest.totals, "time_ns");
+  const char* verb = winners.size() > 1 ? "tie at" : second != nullptr ? "is fastest at" : "takes";
+  const std::string text =
+      fmt::format("{}, {} {} {} and {} of peak", opening, impls_text(winners, " and "), verb,
+                  figure_text(winners.front(), "time_ns", duration_text),
+                  figure_text(winners.front(), "utilization", percent_text));
+  if (second == nullptr) return text + '.';
+  return fmt::format(
+      "{}: {} at {} of peak{}.", text, margin_text(contest.totals, "time_ns", "as long"),
+      figure_text(second, "utilization", percent_text),
+      samples_overlap(*winners.front(), *second) ? ", but their samples overlap" : "");
+}
+
+std::string sweep_finding(const SweptWorkload& workload) {
+  const SweptSettings settings(workload);
+  const SweptWork& widest = *std::ranges::max_element(workload.variants, {}, lead_in);
+  Row names = *widest.designs.front();
+  if (workload.variants.size() > 1) names.erase("workload_batch");
+  const std::string opening = "For " + workload_text(names);
+  if (widest.fastest == nullptr) return opening + ", no design of the sweep can run.";
+  if (workload.variants.size() == 1) {
+    return fmt::format("{}, of {} design{}, {}", opening, count_text(std::ssize(widest.designs)),
+                       widest.designs.size() == 1 ? "" : "s", sweep_victory_text(widest, settings));
+  }
+  return fmt::format("{}, the fewest cycles go to {}; {}at {}, {}", opening,
+                     winner_changes_text(workload.variants),
+                     lead_in(widest) > 1 ? "with the widest lead, " : "",
+                     variant_text(*widest.fastest), sweep_victory_text(widest, settings));
+}
+
+}  // namespace systolab

@@ -1,0 +1,134 @@
+"""What a report says: its findings, its history, and the files that it refuses."""
+
+import json
+
+import pytest
+
+TIMED = "run tutorial --impl direct,img2col-eigen --repetitions 3 --min-time 0.001"
+
+
+def finding_of(plan):
+    return plan["chapters"][0]["finding"]
+
+
+def test_finding_says_who_wins_by_how_much_why_and_what_overlap_does(saved, plan_of):
+    finding = finding_of(plan_of(saved("sim resnet18")))
+    assert "32x32 array with overlap off, os wins with 2,214,616 cycles" in finding
+    assert "ws takes 1.29x as many, mainly because it loads, fills and drains" in finding
+    assert finding.endswith("with overlap on the winner flips to ws, at 1,799,575 cycles.")
+
+
+@pytest.mark.parametrize(
+    ("command", "words"),
+    [
+        ("sim resnet18 --overlap on", "overlap off the winner flips to os, at 2,214,616"),
+        ("sim tutorial --array 8x2", "overlap on the winner is still ws, at 20 cycles"),
+        ("sim tutorial --array 8x2 --dataflow is", "is takes 36 cycles"),
+        ("sim m=8,n=8,k=8", "ws and os and is tie at 102 cycles"),
+        ("sim m=4096,n=32,k=32 --dataflow ws,os", "os takes 3.85x as many"),
+        ("sweep resnet18 --rows 16,32 --cols 16,32", "os wins with 2,214,616 cycles on 32x32"),
+        ("sweep m=64,n=32,k=8 --dataflow ws,os --vary k=8,4096", "ws, then os from k=4096"),
+    ],
+)
+def test_finding_follows_the_results(saved, plan_of, command, words):
+    assert words in finding_of(plan_of(saved(command)))
+
+
+def with_times(**samples_of):
+    def edit(document):
+        for row in document["results"] + document["totals"]:
+            samples = samples_of[row["impl"].replace("-", "_")]
+            row.update(time_ns=sorted(samples)[1], time_samples_ns=samples)
+
+    return edit
+
+
+@pytest.mark.parametrize(("slowest", "noisy"), [(1100, False), (2500, True)])
+def test_cpu_finding_says_when_samples_overlap(saved, plan_of, slowest, noisy):
+    times = with_times(direct=[900, 1000, slowest], img2col_eigen=[1900, 2000, 2100])
+    finding = finding_of(plan_of(saved(TIMED, edit=times)))
+    assert "direct is fastest at 1.00 us" in finding
+    assert "img2col-eigen takes 2.00x as long" in finding
+    assert ("samples overlap" in finding) == noisy
+
+
+def test_a_wrong_result_neither_wins_nor_is_drawn(saved, plan_of):
+    def spoil_ws(document):
+        for row in document["results"] + document["totals"]:
+            row["verified"] = row["impl"] != "ws"
+
+    (chapter,) = plan_of(saved("sim tutorial --array 8x2", edit=spoil_ws))["chapters"]
+    assert "os wins with 24 cycles" in chapter["finding"]
+    assert "ws got WRONG values" in chapter["cautions"][0]
+    assert {row["impl"] for row in chapter["layers"] + chapter["totals"]} == {"os", "is"}
+
+
+def dated(day, more_ws_cycles=0, **context):
+    def edit(document):
+        document["context"].update(date=f"2026-01-{day:02}T00:00:00Z", **context)
+        document["totals"][0]["cycles"] += more_ws_cycles
+
+    return edit
+
+
+def test_history_is_in_order_of_dates_and_the_finding_is_the_newest(saved, plan_of):
+    files = [
+        saved("sim tutorial --array 8x2", f"{day}.json", dated(day, more))
+        for day, more in [(3, 10), (1, 0), (2, 0)]
+    ]
+    (chapter,) = plan_of(*files)["chapters"]
+    assert [row["cycles"] for row in chapter["history"] if row["impl"] == "ws"] == [20, 20, 30]
+    assert chapter["trend"] == "Cycles from run 2 to run 3: ws is up 50.0%."
+    assert "os wins" in chapter["finding"]
+
+
+def test_history_marks_a_step_that_is_not_like_for_like(saved, plan_of):
+    old = saved("sim tutorial", "old.json", dated(1))
+    new = saved("sim tutorial", "new.json", dated(2, model_version=999))
+    assert "which has another model version" in plan_of(old, new)["chapters"][0]["trend"]
+
+
+def test_runs_with_other_settings_are_not_a_history(saved, plan_of):
+    plan = plan_of(saved("sim tutorial", "a.json"), saved("sim tutorial --overlap on", "b.json"))
+    assert [chapter["history"] for chapter in plan["chapters"]] == [[], []]
+
+
+def test_shards_are_reported_as_one_run(systolab, saved, plan_of):
+    sweep = "sweep resnet18 --rows 8:64:8 --cols 8:64:8"
+    shards = [saved(f"{sweep} --shard {i}/2", f"{i}.json") for i in (1, 2)]
+    assert plan_of(*shards)["chapters"] == plan_of(saved(sweep))["chapters"]
+    assert "are missing" in plan_of(shards[0])["chapters"][0]["cautions"][0]
+    assert "systolab merge" in systolab.refusal("report", shards[0], shards[0])
+
+
+def test_a_sweep_lists_its_whole_front(saved, plan_of):
+    (chapter,) = plan_of(saved("sweep resnet18 --rows 8:64:8 --cols 8:64:8"))["chapters"]
+    (front,) = (section for section in chapter["sections"] if "Pareto" in section["heading"])
+    assert len(front["rows"]) == sum(row["pareto"] for row in chapter["totals"]) > 16
+
+
+@pytest.mark.parametrize(
+    ("spoil", "cause"),
+    [
+        (lambda text: text[: len(text) // 2], "truncated"),
+        (lambda text: json.dumps(json.loads(text) | {"schema_version": 2}), "newer"),
+        (lambda text: '{"benchmarks": []}', "not a systolab"),
+        (lambda text: json.dumps(json.loads(text) | {"results": [], "totals": []}), "no rows"),
+    ],
+)
+def test_a_bad_file_is_refused_and_nothing_is_written(systolab, saved, spoil, cause):
+    good = saved("sim tutorial")
+    (systolab.folder / "bad.json").write_text(spoil((systolab.folder / good).read_text()))
+    message = systolab.refusal("report", good, "bad.json", "-o", "out")
+    assert "bad.json" in message
+    assert cause in message
+    assert not (systolab.folder / "out").exists()
+
+
+def test_a_python_that_cannot_draw_is_named(systolab, saved):
+    results = saved("sim tutorial")
+    assert "--python" in systolab.refusal("report", results, "--python", "./absent")
+    bare = systolab.folder / "bare"
+    bare.write_text('#!/bin/sh\nexec python3 -S "$@"\n')  # without installed packages
+    bare.chmod(0o755)
+    assert "needs matplotlib" in systolab.refusal("report", results, "--python", bare)

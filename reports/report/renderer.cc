@@ -1,0 +1,82 @@
+#include "systolab/reports/report/renderer.h"
+
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <filesystem>
+#include <fstream>
+#include <span>
+#include <sstream>
+#include <vector>
+
+#include "systolab/kernels/tensor/embedded_file.h"
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/files.h"
+#include "systolab/reports/scratch_folder.h"
+
+namespace systolab {
+
+std::span<const EmbeddedFile> report_package_files();
+
+namespace {
+
+// Returns the status as waitpid() gives it.
+int run_to_end(std::vector<std::string> words) {
+  std::vector<char*> argv;
+  argv.reserve(words.size() + 1);
+  for (std::string& word : words) argv.push_back(word.data());
+  argv.push_back(nullptr);
+  pid_t child = 0;
+  if (const int error = posix_spawnp(&child, argv[0], nullptr, nullptr, argv.data(), environ)) {
+    throw InputError(fmt::format("cannot run '{}': {}; name a Python with --python", words[0],
+                                 std::generic_category().message(error)));
+  }
+  // Ctrl-C reaches the child too. Outliving it lets the scratch folder be removed.
+  const auto handler = std::signal(SIGINT, SIG_IGN);
+  int status = 0;
+  while (waitpid(child, &status, 0) < 0 && errno == EINTR) {
+  }
+  static_cast<void>(std::signal(SIGINT, handler));
+  return status;
+}
+
+}  // namespace
+
+std::string default_report_python() {
+  std::error_code error;
+  const auto folder = std::filesystem::read_symlink("/proc/self/exe", error).parent_path();
+  if (!error && std::filesystem::exists(folder.parent_path() / "pyvenv.cfg", error)) {
+    return folder / "python3";
+  }
+  return SYSTOLAB_REPORT_PYTHON;
+}
+
+void render_report(const std::string& plan, const std::string& folder, const std::string& python) {
+  const ScratchFolder scratch;
+  const std::filesystem::path package = scratch.path() / "systolab_report";
+  std::filesystem::create_directory(package);
+  for (const EmbeddedFile& file : report_package_files()) {
+    if (file.name == "launcher.py") {
+      write_file(scratch.path() / file.name, file.text);
+    } else {
+      write_file(package / file.name, file.text);
+    }
+  }
+  write_file(scratch.path() / "plan.json", plan);
+
+  const std::filesystem::path refusal = scratch.path() / "refusal.txt";
+  const int status = run_to_end(
+      {python, scratch.path() / "launcher.py", scratch.path() / "plan.json", folder, refusal});
+  if (status == 0) return;
+  std::ostringstream cause;
+  cause << std::ifstream(refusal).rdbuf();
+  throw InputError(cause.str().empty()
+                       ? fmt::format("'{}' stopped before the report was written", python)
+                       : cause.str());
+}
+
+}  // namespace systolab

@@ -1,0 +1,38 @@
+"""A figure with its caption and the numbers that it shows."""
+
+import csv
+import io
+from dataclasses import dataclass
+
+from .plan import Row
+from .style import PaperFigure
+
+
+def _spreadsheet_cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    # A spreadsheet would run these as formulas, but shows them after an apostrophe.
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value
+    return value
+
+
+@dataclass(frozen=True)
+class Chart:
+    name: str
+    caption: str
+    figure: PaperFigure
+    columns: list[str]
+    rows: list[Row]
+
+    def csv(self) -> str:
+        text = io.StringIO()
+        # Quoted, a name stays in one cell where a spreadsheet splits at semicolons too.
+        writer = csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+        text.write(",".join(self.columns) + "\n")
+        for row in self.rows:
+            writer.writerow(_spreadsheet_cell(row.get(key)) for key in self.columns)
+        return text.getvalue()
+
+    def _repr_svg_(self) -> str:
+        return self.figure._repr_svg_()

@@ -1,0 +1,107 @@
+"""From a plan to the files of a report."""
+
+import os
+import re
+from collections.abc import Iterator
+from json import loads
+from pathlib import Path
+
+from .array_charts import ARRAY_CHARTS
+from .chart import Chart
+from .cpu_charts import CPU_CHARTS
+from .history_charts import history
+from .page import PageChapter, PageFigure, PageTable, page_html
+from .plan import Chapter, Plan, Section
+from .style import paper_style
+from .sweep_charts import sweep_charts
+
+_DRAWERS = {"array": ARRAY_CHARTS, "cpu": CPU_CHARTS, "sweep": [sweep_charts]}
+_LONGEST_NAME = 100
+
+
+class _FileNames:
+    """Distinct names that are safe in a path, a URL and LaTeX, even where case is ignored."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def claim(self, text: str) -> str:
+        name = stem = "-".join(re.findall("[a-z0-9]+", text.lower()))[:_LONGEST_NAME].rstrip("-")
+        count = 1
+        while name in self._taken:
+            count += 1
+            name = f"{stem}-{count}"
+        self._taken.add(name)
+        return name
+
+
+def _named_chapters(plan: Plan) -> Iterator[tuple[str, Chapter]]:
+    names = _FileNames()
+    return ((names.claim(chapter["name"]), chapter) for chapter in plan["chapters"])
+
+
+def _charts_of(stem: str, chapter: Chapter) -> dict[str, Chart]:
+    names = _FileNames()
+    with paper_style():
+        drawn = [chart for draw in [history, *_DRAWERS[chapter["kind"]]] for chart in draw(chapter)]
+    return {f"{stem}-{names.claim(chart.name)}": chart for chart in drawn}
+
+
+def charts(plan: str) -> dict[str, Chart]:
+    """Every figure of the report, under the name that its files would have. Writes nothing."""
+    return {
+        name: chart
+        for stem, chapter in _named_chapters(loads(plan))
+        for name, chart in _charts_of(stem, chapter).items()
+    }
+
+
+def _write_whole(path: Path, contents: bytes) -> None:
+    temporary = path.with_name(f".systolab-{os.getpid()}.tmp")
+    try:
+        temporary.write_bytes(contents)
+        temporary.replace(path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _write_figure(folder: Path, name: str, chart: Chart) -> PageFigure:
+    svg = chart.figure.rendered("svg")
+    files = {"svg": svg, "pdf": chart.figure.rendered("pdf"), "csv": chart.csv().encode()}
+    for kind, contents in files.items():
+        _write_whole(folder / "figures" / f"{name}.{kind}", contents)
+    return PageFigure(name, chart.caption, svg)
+
+
+def _write_tables(folder: Path, stem: str, sections: list[Section]) -> list[PageTable]:
+    names = _FileNames()
+    tables = []
+    for section in sections:
+        name = ""
+        if section["rows"]:
+            name = f"{stem}-{names.claim('by ' + section['columns'][0]['heading'])}"
+            _write_whole(folder / "tables" / f"{name}.tex", section["latex"].encode())
+        tables.append(PageTable(name, section))
+    return tables
+
+
+def write_report(plan: str, folder: str | os.PathLike[str]) -> Path:
+    """Writes figures/, tables/ and, last, index.html, whose path it returns."""
+    parsed: Plan = loads(plan)
+    root = Path(folder)
+    for part in ("figures", "tables"):
+        (root / part).mkdir(parents=True, exist_ok=True)
+    chapters = [
+        PageChapter(
+            stem,
+            chapter,
+            _write_tables(root, stem, chapter["sections"]),
+            [_write_figure(root, *named) for named in _charts_of(stem, chapter).items()],
+        )
+        for stem, chapter in _named_chapters(parsed)
+    ]
+    (runs,) = _write_tables(root, "provenance", [parsed["runs"]])
+    _write_whole(root / "index.html", page_html(chapters, runs).encode())
+    return root / "index.html"

@@ -1,0 +1,131 @@
+"""What all figures share: column width, fonts, and marks that don't rely on hue."""
+
+import functools
+import io
+import zlib
+from contextlib import AbstractContextManager
+from typing import Any, NamedTuple
+
+import matplotlib.style
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
+from matplotlib.textpath import text_to_path
+
+COLUMN_INCHES = 3.33  # ACM's column; IEEE's is 3.5
+FONT = "DejaVu Sans"  # comes with matplotlib, so labels are the same size everywhere
+FONT_POINTS = 7
+INK = "#222222"
+
+_SETTINGS: dict[Any, Any] = {
+    "font.family": FONT,
+    "font.size": FONT_POINTS,
+    "axes.titlesize": FONT_POINTS,
+    "axes.titlepad": 3,
+    "axes.linewidth": 0.5,
+    "axes.axisbelow": True,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "figure.labelsize": FONT_POINTS,
+    "figure.dpi": 200,
+    "grid.color": "#dddddd",
+    "grid.linewidth": 0.4,
+    "hatch.linewidth": 0.4,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.0,
+    "legend.handlelength": 1.6,
+    "legend.handletextpad": 0.4,
+    "legend.borderaxespad": 0.1,
+    "lines.linewidth": 0.8,
+    "lines.markersize": 3.5,
+    "lines.markeredgewidth": 0.4,
+    "patch.linewidth": 0.4,
+    "xtick.major.width": 0.5,
+    "xtick.major.size": 2,
+    "ytick.major.width": 0.5,
+    "ytick.major.size": 2,
+    "text.hinting": "no_hinting",  # measure text as a PDF sets it
+    "text.parse_math": False,  # a $ in a name is a $
+    "pdf.fonttype": 42,  # publishers refuse Type 3
+    "savefig.dpi": 400,  # of point clouds too large to keep as vectors
+    "svg.hashsalt": "systolab",  # the same results give the same bytes
+}
+
+
+def paper_style() -> AbstractContextManager[None]:
+    """Our settings over matplotlib's defaults, whatever the user's matplotlibrc says."""
+    context: AbstractContextManager[None] = matplotlib.style.context(["default", _SETTINGS])
+    return context
+
+
+class PaperFigure(Figure):
+    """Keeps the style whenever it is saved, and shows in a notebook without pyplot."""
+
+    def savefig(self, *args: Any, **kwargs: Any) -> None:
+        with paper_style():
+            super().savefig(*args, **kwargs)
+
+    def rendered(self, kind: str) -> bytes:
+        undated = {"CreationDate": None} if kind == "pdf" else {"Date": None}
+        data = io.BytesIO()
+        self.savefig(data, format=kind, metadata=undated)
+        return data.getvalue()
+
+    def _repr_svg_(self) -> str:
+        return self.rendered("svg").decode()
+
+
+class Look(NamedTuple):
+    colour: str
+    marker: str
+    line: str
+
+
+# Paul Tol's high-contrast colours, which differ in lightness and so survive greyscale and colour
+# blindness. Where there are more than three series, markers tell them apart.
+BLUE, RED, YELLOW = "#004488", "#bb5566", "#ddaa33"
+PALE_BLUE, PALE_GREY = "#6699cc", "#e4e4e4"
+_LOOKS = {
+    "ws": Look(BLUE, "o", "-"),
+    "os": Look(YELLOW, "s", "--"),
+    "is": Look(RED, "^", ":"),
+    "direct": Look(BLUE, "o", "-"),
+    "img2col-openblas": Look(YELLOW, "s", "--"),
+    "img2col-eigen": Look(RED, "^", ":"),
+    "onednn": Look("#000000", "X", "-."),
+    "winograd": Look(PALE_BLUE, "D", "-"),
+    "onednn-winograd": Look("#994455", "v", "--"),
+}
+
+
+def look_of(impl: str) -> Look:
+    """The same in every figure, so that a paper needs to explain it once."""
+    spare_markers = "P*<>ph"
+    spare = Look("#777777", spare_markers[zlib.crc32(impl.encode()) % len(spare_markers)], "-.")
+    return _LOOKS.get(impl, spare)
+
+
+def marks_of(impl: str) -> dict[str, Any]:
+    look = look_of(impl)
+    return {"color": look.colour, "marker": look.marker, "markeredgecolor": INK}
+
+
+@functools.cache
+def _glyphs() -> frozenset[int]:
+    return frozenset(get_font(findfont(FontProperties(family=FONT))).get_charmap())
+
+
+def inches_of(text: str) -> float:
+    font = FontProperties(family=FONT, size=FONT_POINTS)
+    return float(text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]) / 72
+
+
+def label_of(name: str, inches: float = 1.1) -> str:
+    """A user's text, spelt in glyphs that the font has, and cut in the middle to fit."""
+    letters = [c if ord(c) in _glyphs() else f"[U+{ord(c):04X}]" for c in name]
+    kept = min(len(letters), 60)
+    text = "".join(letters) if kept == len(letters) else ""
+    while kept > 1 and (not text or inches_of(text) > inches):
+        kept -= 1
+        head = kept // 3  # names in a network differ most at their ends
+        text = "".join([*letters[:head], "…", *letters[head - kept :]])
+    return text

@@ -1,0 +1,238 @@
+"""The figures of a sweep: heat maps, curves and the Pareto front."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap, LogNorm
+from matplotlib.patches import Patch
+from matplotlib.ticker import NullLocator
+from numpy.typing import NDArray
+
+from .chart import Chart
+from .layer_charts import MOST_VECTOR_MARKS
+from .layout import (
+    finish,
+    fitting_scale,
+    legend_entries,
+    linear_scale,
+    log_scale,
+    log_ticks,
+    name_ticks,
+    new_figure,
+    short_number,
+)
+from .plan import Chapter, Row, by_impl, having
+from .style import INK, PALE_GREY, label_of, look_of, marks_of
+from .sweep_space import SweepSpace, fewest_cycles, key_label, value_label, values_of
+
+_MOST_CELLS = 256  # along one side of a map; beyond it, neighbours share a cell
+
+
+class _Side:
+    """One side of a map, with the key's values evenly spaced."""
+
+    def __init__(self, rows: list[Row], key: str) -> None:
+        self.key = key
+        values = values_of(rows, key)
+        share = math.ceil(len(values) / _MOST_CELLS)
+        self._cell = {value: i // share for i, value in enumerate(values)}
+        self.names = [label_of(value_label(value), 0.6) for value in values[::share]]
+
+    def cell_of(self, row: Row) -> int:
+        return self._cell[row.get(self.key)]
+
+
+def _cycle_grid(rows: list[Row], up: _Side, across: _Side) -> NDArray[np.float64]:
+    grid = np.full((len(up.names), len(across.names)), np.inf)
+    for row in rows:
+        cell = up.cell_of(row), across.cell_of(row)
+        grid[cell] = min(grid[cell], row["cycles"])
+    return grid
+
+
+def _draw_map(axes: Axes, grid: NDArray[Any], up: _Side, across: _Side, **colours: Any) -> Any:
+    mesh = axes.pcolormesh(np.ma.masked_invalid(grid), rasterized=grid.size > 400, **colours)
+    for axis, side in ((axes.yaxis, up), (axes.xaxis, across)):
+        name_ticks(axis, [i + 0.5 for i in range(len(side.names))], side.names)
+    axes.spines[:].set_visible(True)
+    return mesh
+
+
+def _heat_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart]:
+    rows = [row for row in fewest_cycles(space.slice(keys), ["impl", *keys]) if row["cycles"] > 0]
+    if not rows:
+        return
+    panels: dict[str, list[Row]] = by_impl(rows) if len(keys) == 2 else {"": rows}
+    up, across = (_Side(rows, key) for key in ["impl", "impl", *keys][-2:])
+    if not keys:
+        up = _Side(rows, "")
+        up.names = [""]
+    cycles = [row["cycles"] for row in rows]
+    low, high = min(cycles) / 1.05, max(cycles) * 1.05
+
+    figure = new_figure(2.0 if len(keys) == 2 else 1.6)
+    all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
+    norm = LogNorm(low, high)
+    for axes, (impl, of_impl) in zip(all_axes, panels.items(), strict=True):
+        mesh = _draw_map(
+            axes, _cycle_grid(of_impl, up, across), up, across, cmap="cividis", norm=norm
+        )
+        axes.set_title(label_of(impl, 0.7))
+        if axes is not all_axes[0]:
+            axes.set_yticks([])
+    if len(keys) == 2:
+        all_axes[0].set_ylabel(label_of(key_label(up.key), 1.5))
+    if keys:
+        all_axes[len(all_axes) // 2].set_xlabel(label_of(key_label(across.key), 1.5))
+    bar = figure.colorbar(
+        mesh, ax=list(all_axes), location="bottom", aspect=40, label="Cycles (log)"
+    )
+    ticks = log_ticks(low, high)
+    bar.set_ticks(ticks, labels=[short_number(tick) for tick in ticks])
+    bar.ax.xaxis.set_minor_locator(NullLocator())
+    yield Chart(
+        "heat-map" + suffix,
+        "Cycles of each dataflow; darker is fewer, and a white cell has no design."
+        + space.slice_text(keys),
+        finish(figure),
+        ["impl", *space.keys, "cycles"],
+        rows,
+    )
+
+
+def _winner_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart]:
+    rows = fewest_cycles(space.slice(keys), ["impl", *keys])
+    series = by_impl(rows)
+    if len(keys) < 2 or len(series) < 2:
+        return
+    up, across = (_Side(rows, key) for key in keys)
+    grids = np.array([_cycle_grid(of_impl, up, across) for of_impl in series.values()])
+    fewest = grids.min(axis=0)
+    winners = np.where((grids == fewest).sum(axis=0) > 1, len(series), grids.argmin(axis=0))
+    colours = {impl: look_of(impl).colour for impl in series} | {"tie": PALE_GREY}
+
+    figure = new_figure(2.2)
+    axes = figure.subplots()
+    palette = ListedColormap(list(colours.values()))
+    cells = np.where(np.isfinite(fewest), winners, np.nan)
+    _draw_map(axes, cells, up, across, cmap=palette, vmin=-0.5, vmax=len(colours) - 0.5)
+    axes.set(ylabel=label_of(key_label(up.key), 1.5), xlabel=label_of(key_label(across.key), 2))
+    legend = {name: Patch(facecolor=colour, edgecolor=INK) for name, colour in colours.items()}
+    yield Chart(
+        "best-dataflow" + suffix,
+        "The dataflow with the fewest cycles." + space.slice_text(keys),
+        finish(figure, legend),
+        ["impl", *space.keys, "cycles"],
+        rows,
+    )
+
+
+def _curves(space: SweepSpace, key: str) -> Iterator[Chart]:
+    rows = having(fewest_cycles(space.slice([key]), ["impl", key]), key, "utilization")
+    values = values_of(rows, key)
+    if len(values) < 2 or any(isinstance(value, bool | str) for value in values):
+        return
+    figure = new_figure(2.6)
+    cycles, shares = figure.subplots(2)
+    for impl, of_impl in by_impl(sorted(rows, key=lambda row: row[key])).items():
+        marks = marks_of(impl) | {"markevery": math.ceil(len(values) / 16), "label": impl}
+        marks["linestyle"] = look_of(impl).line
+        places = [row[key] for row in of_impl]
+        cycles.plot(places, [float(row["cycles"]) for row in of_impl], **marks)
+        shares.plot(places, [100 * row["utilization"] for row in of_impl], **marks)
+    fitting_scale(cycles.yaxis, [row["cycles"] for row in rows], "Cycles")
+    linear_scale(shares.yaxis, 104)
+    shares.set_ylabel("Utilization (%)")
+    # Steps that grow, as in 8:256:x2, lie evenly on a log scale.
+    geometric = values[0] > 0 and values[-1] - values[-2] > 2 * (values[1] - values[0])
+    for axes in (cycles, shares):
+        if geometric:
+            log_scale(axes.xaxis, values)
+        else:
+            linear_scale(axes.xaxis, 1.04 * values[-1])
+        if len(values) <= 16:
+            name_ticks(axes.xaxis, values, [value_label(value) for value in values])
+    cycles.tick_params(labelbottom=False)
+    shares.set_xlabel(label_of(key_label(key), 2) + " (log)" * geometric)
+    figure.align_ylabels()
+    yield Chart(
+        "by-" + key,
+        f"Cycles and utilization of each dataflow against {key}." + space.slice_text([key]),
+        finish(figure, legend_entries(cycles)),
+        ["impl", *space.keys, "cycles", "utilization"],
+        rows,
+    )
+
+
+def _pareto(space: SweepSpace) -> Iterator[Chart]:
+    costs = [("pes", "PEs", 1, ""), ("energy_pj", "Energy", 1e-12, "J")]
+    costs.append(("on_chip_bytes", "Storage", 1, "B"))
+    if not (rows := having(space.slice([]), *(cost[0] for cost in costs))):
+        return
+    front = [row for row in rows if row.get("pareto")]
+    beaten = [row for row in rows if not row.get("pareto")]
+    series: list[tuple[str, list[Row], dict[str, Any]]] = [
+        (impl, of_impl, marks_of(impl)) for impl, of_impl in by_impl(front).items()
+    ]
+    if beaten:
+        grey = {"color": "#bbbbbb", "marker": ".", "markeredgecolor": "none", "zorder": 1.9}
+        series.append(("off the front" if front else "design", beaten, grey))
+
+    figure = new_figure(3.5)
+    panels = figure.subplots(len(costs))
+    crowded = len(front) > 300
+    for axes, (key, label, scale, unit) in zip(panels, costs, strict=True):
+        for name, points, marks in series:
+            axes.plot(
+                [float(row["cycles"]) for row in points],
+                [row[key] * scale for row in points],
+                linestyle="none",
+                markersize=2 if crowded else 3.5,
+                markeredgewidth=0.1 if crowded else 0.4,
+                label=name,
+                rasterized=len(points) > MOST_VECTOR_MARKS / len(costs),
+                **marks,
+            )
+        log_scale(axes.xaxis, (row["cycles"] for row in rows))
+        log_scale(axes.yaxis, (row[key] * scale for row in rows), unit)
+        axes.set_ylabel(f"{label} (log)")
+        axes.tick_params(labelbottom=axes is panels[-1])
+    panels[-1].set_xlabel("Cycles (log)")
+    figure.align_ylabels()
+    caption = (
+        "The Pareto front of cycles, PEs, energy and on-chip storage, by dataflow. A design that "
+        "looks beaten in one panel is on the front for what it saves in another."
+        if front
+        else "The designs so far. The Pareto front is marked once the sweep is complete."
+    )
+    yield Chart(
+        "pareto",
+        caption + space.held_text([]),
+        finish(figure, legend_entries(panels[0])),
+        ["impl", *space.keys, "cycles", *(cost[0] for cost in costs), "pareto"],
+        rows,
+    )
+
+
+def sweep_charts(chapter: Chapter) -> Iterator[Chart]:
+    if not chapter["totals"]:
+        return
+    space = SweepSpace(chapter)
+    for key in space.work_keys:
+        yield from _curves(space, key)
+    if space.work_keys:
+        suffix = "-of-variants" if space.hardware_keys else ""
+        yield from _heat_map(space, space.keys[:2][::-1], suffix)
+        yield from _winner_map(space, space.keys[:2][::-1], suffix)
+    if space.hardware_keys or not space.work_keys:
+        sides = {"rows", "cols"} <= set(space.hardware_keys)
+        keys = ["rows", "cols"] if sides else space.hardware_keys[:2][::-1]
+        yield from _heat_map(space, keys, "")
+        yield from _winner_map(space, keys, "")
+        yield from _pareto(space)
+        for key in space.hardware_keys:
+            if not (sides and key in keys):
+                yield from _curves(space, key)
