@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 
-systolab_box(bench EXCLUDE "^cli/main\\.cc$|_fuzzer\\.cc$")
+systolab_box(bench EXCLUDE "^cli/main\\.cc$|_(fuzzer|benchmark)\\.cc$")
 target_link_libraries(systolab_bench
   PUBLIC systolab::kernels systolab::reports systolab::sim
   PRIVATE benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)
@@ -36,3 +36,7 @@ add_executable(systolab cli/main.cc)
 target_link_libraries(systolab PRIVATE systolab::bench)
 set_target_properties(systolab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 systolab_warnings(systolab)
+
+add_executable(model_benchmark EXCLUDE_FROM_ALL sweep/model_benchmark.cc)
+target_link_libraries(model_benchmark PRIVATE systolab::bench benchmark::benchmark_main)
+systolab_warnings(model_benchmark)

@@ -10,3 +10,6 @@ set_source_files_properties(report/renderer.cc PROPERTIES COMPILE_DEFINITIONS
 file(GLOB report_package CONFIGURE_DEPENDS
      systolab_report/*.py systolab_report/*.j2 systolab_report/*.css systolab_report/*.js)
 systolab_embed(systolab_reports report_package_files report/launcher.py ${report_package})
+if(TARGET systolab_reports_test)
+  target_link_libraries(systolab_reports_test PRIVATE systolab::tensor)
+endif()

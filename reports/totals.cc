@@ -84,6 +84,8 @@ void add_cpu_figures(Row& total, const LayerRows& rows) {
   for (const char* key : {"cycle_source", "peak_gflops", "simd_target"}) {
     add_if_shared(total, rows, key);
   }
+  // Each shard measures the peak anew.
+  if (!total.has("peak_gflops")) total.set("peak_gflops", mean_over_time(rows, "peak_gflops"));
   const double time_ns = weighted_sum(rows, "time_ns");
   total.set("utilization", mean_over_time(rows, "utilization")).set("time_ns", time_ns);
   add_samples(total, rows);

@@ -1,23 +1,46 @@
 #include "systolab/bench/run/run.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "systolab/bench/console.h"
 #include "systolab/bench/context.h"
+#include "systolab/bench/jobs/job.h"
 #include "systolab/bench/run/layer_runner.h"
 #include "systolab/bench/run/run_plan.h"
 #include "systolab/bench/workloads/layer_row.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/libraries.h"
 #include "systolab/reports/identity.h"
-#include "systolab/reports/totals.h"
 
 namespace systolab {
 namespace {
 
-void check_every_layer(const RunPlan& plan, const LayerRunner& runner,
-                       const InterruptCheck& check_interrupt) {
-  for (const RunPlan::Step& step : plan.steps()) {
+// A shard has whole layers, so that a layer's contenders are timed on one machine.
+std::vector<RunPlan::Step> steps_in(const Shard& shard, const RunPlan& plan) {
+  std::vector<RunPlan::Step> steps;
+  for (int64_t nth = 0; nth < shard.share_of(std::ssize(plan.steps())); ++nth) {
+    steps.push_back(plan.steps()[shard.unit(nth)]);
+  }
+  return steps;
+}
+
+JobPlan run_job_plan(const std::vector<Workload>& workloads, const RunSettings& settings,
+                     const RunPlan& plan) {
+  Fingerprint fingerprint;
+  fingerprint.add("run").add(workloads).add(settings.hardware.energy_table);
+  for (const Row& total : plan.totals()) fingerprint.add(series_of(total));
+  fingerprint.add(settings.seed)
+      .add(settings.check_only ? 1 : 0)
+      .add(settings.timing.repetitions.value_or(0))
+      .add(std::bit_cast<int64_t>(settings.timing.min_seconds));
+  for (const std::string& word : settings.timing.passed_through) fingerprint.add(word);
+  return {fingerprint, std::ssize(plan.steps()), std::ssize(plan.totals()) / std::ssize(workloads)};
+}
+
+void check_every_layer(const RunPlan& plan, const std::vector<RunPlan::Step>& steps,
+                       const LayerRunner& runner, const InterruptCheck& check_interrupt) {
+  for (const RunPlan::Step& step : steps) {
     check_interrupt();
     try {
       runner.check_limits(plan.entries(step));
@@ -41,19 +64,26 @@ Results run_results(const Arguments& arguments, const InterruptCheck& check_inte
   const std::vector<Workload> workloads = load_workloads(arguments);
   const RunPlan plan(workloads, settings);
   LayerRunner runner(settings, check_interrupt);
-  check_every_layer(plan, runner, check_interrupt);
+  const std::vector<RunPlan::Step> steps = steps_in(shard_from(arguments), plan);
+  check_every_layer(plan, steps, runner, check_interrupt);
 
-  Results results{.context = run_context(arguments, settings), .totals = plan.totals()};
-  Progress progress(std::ssize(plan.steps()));
-  for (const RunPlan::Step& step : plan.steps()) {
+  Results start;
+  start.context = run_context(arguments, settings);
+  start.totals = plan.totals();
+  Job job(arguments, run_job_plan(workloads, settings, plan), std::move(start));
+  Progress progress(std::ssize(steps));
+  for (const RunPlan::Step& step : steps) {
     progress.step(layer_place(*step.workload, step.layer()));
     std::vector<Entry> entries = plan.entries(step);
+    std::erase_if(entries, [&job](const Entry& entry) { return job.is_done(entry.row); });
     runner.run(entries);
-    for (const Entry& entry : entries) results.results.push_back(entry.row);
+    std::vector<Row> rows;
+    rows.reserve(entries.size());
+    for (Entry& entry : entries) rows.push_back(std::move(entry.row));
+    job.add(std::move(rows));
   }
-  add_measured_totals(results);
   runner.timer().write_reports();
-  return results;
+  return job.finish();
 }
 
 bool has_wrong_values(const Results& results) {
@@ -66,7 +96,7 @@ std::string benchmark_names(const Arguments& arguments) {
   const std::vector<Workload> workloads = load_workloads(arguments);
   const RunPlan plan(workloads, settings);
   std::vector<std::string> names;
-  for (const RunPlan::Step& step : plan.steps()) {
+  for (const RunPlan::Step& step : steps_in(shard_from(arguments), plan)) {
     for (Entry& entry : plan.entries(step)) {
       if (!Contender(entry, settings).is_skipped()) names.push_back(identity_of(entry.row));
     }

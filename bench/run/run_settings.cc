@@ -8,6 +8,7 @@
 
 #include "systolab/bench/console.h"
 #include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/jobs/job.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/bench/text.h"
 #include "systolab/bench/workloads/load.h"
@@ -72,7 +73,7 @@ Options run_options() {
              seed_option(),
              max_memory_option(),
          } +
-         host_options() + timing_options() + hardware_options();
+         host_options() + timing_options() + hardware_options() + job_options();
 }
 
 RunSettings run_settings_from(const Arguments& arguments) {

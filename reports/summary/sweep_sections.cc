@@ -122,7 +122,7 @@ std::vector<std::string> variant_line(const SweptWork& work, const SweptSettings
   for (const std::string_view key : settings.swept())
     cells.push_back(setting_text(*work.fastest, key));
   cells.insert(cells.end(), {figure_text(work.fastest, "utilization", percent_text),
-                             gain_text(*work.fastest), under_other_overlap(work).winners});
+                             under_other_overlap(work).winners, gain_text(*work.fastest)});
   return cells;
 }
 
@@ -133,7 +133,13 @@ Section variants_section(const SweptWorkload& workload, const SweptSettings& set
   for (const std::string& dataflow : workload.dataflows) columns.push_back({dataflow});
   columns.insert(columns.end(), {{"fewest", Align::kLeft}, {"array"}});
   for (const std::string_view key : settings.swept()) columns.push_back({std::string(key)});
-  columns.insert(columns.end(), {{"utilization"}, {"switching"}, {"other overlap", Align::kLeft}});
+  const Row& first = *workload.variants.front().designs.front();
+  const std::string other_overlap =
+      std::ranges::count(settings.swept(), "overlap") > 0
+          ? "with the other overlap"
+          : "with overlap " + value_text(first.flag("overlap") != true);
+  columns.insert(columns.end(), {{"utilization"}, {other_overlap, Align::kLeft}});
+  if (first.integer("layers") > 1) columns.push_back({"switching gain"});
   for (const SweptWork& work : thinned(workload.variants, kMaxVariantLines)) {
     section.table.rows.push_back(variant_line(work, settings));
   }
