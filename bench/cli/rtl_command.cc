@@ -9,6 +9,7 @@
 #include "systolab/bench/hardware/hardware_options.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/bench/rtl/agreement.h"
+#include "systolab/bench/workloads/layer_row.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/tensor/checked.h"
 #include "systolab/reports/text/numbers.h"
@@ -52,19 +53,14 @@ std::vector<Design> rtl_designs(const Arguments& arguments) {
 }
 
 std::vector<Layer> rtl_layers(const Arguments& arguments) {
-  const std::vector<Workload> workloads = load_workloads(arguments);
   std::vector<Layer> layers;
-  for (const Workload& workload : workloads) {
+  for (const Workload& workload : load_workloads(arguments)) {
     for (Layer layer : workload.layers) {
-      if (workloads.size() > 1 && workload.layers.size() > 1) {
-        layer.name = workload.name + "/" + layer.name;
-      } else if (workloads.size() > 1) {
-        layer.name = workload.name;
-      }
+      layer.name = layer_place(workload, layer);
       if (layer.skipped.empty()) {
         layers.push_back(std::move(layer));
       } else {
-        warn(fmt::format("layer '{}' is left out: {}", layer.name, layer.skipped));
+        warn(fmt::format("{} is left out: {}", layer.name, layer.skipped));
       }
     }
   }
@@ -77,12 +73,11 @@ BenchPlan plan_bench(const std::vector<Layer>& layers, std::vector<Design> desig
                      int64_t max_memory) {
   BenchPlan plan{std::move(designs)};
   for (const Layer& layer : layers) {
-    const std::string job = fmt::format("layer '{}'", layer.name);
     if (layer.shape.m() > kMaxDimension) {
-      throw InputError(fmt::format("{} has more than {} output pixels", job, kMaxDimension));
+      throw InputError(fmt::format("{} has more than {} output pixels", layer.name, kMaxDimension));
     }
     for (const Design& design : plan.designs) {
-      require_memory(RtlCase::host_bytes(layer.shape, design), max_memory, job);
+      require_memory(RtlCase::host_bytes(layer.shape, design), max_memory, layer.name);
       plan.cycles += static_cast<double>(model_layer(layer.shape, design).cycles.total());
       const Mapping mapping(layer.shape, design);
       if (mapping.holds_sums() || layer.shape.k() <= mapping.rows) continue;
@@ -117,7 +112,7 @@ struct RtlVerdicts {
       }
       cells.emplace_back("agree");
     } catch (const Mismatch& mismatch) {
-      differences.push_back(fmt::format("layer '{}' with --dataflow {} --overlap {}: {}", cells[0],
+      differences.push_back(fmt::format("{} with --dataflow {} --overlap {}: {}", cells[0],
                                         cells[1], cells[2], mismatch.what()));
       cells.resize(table.columns.size(), "-");
       cells.back() = "DIFFER";

@@ -9,6 +9,7 @@
 #include "systolab/bench/hardware/hardware_options.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/bench/trace/writers.h"
+#include "systolab/bench/workloads/layer_row.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/tensor/error.h"
 #include "systolab/reports/files.h"
@@ -16,28 +17,30 @@
 namespace systolab {
 namespace {
 
-Layer only_layer(const Arguments& arguments) {
-  std::vector<Layer> layers;
-  for (const Workload& workload : load_workloads(arguments)) {
-    layers.insert(layers.end(), workload.layers.begin(), workload.layers.end());
+Workload workload_of_one_layer(const Arguments& arguments) {
+  std::vector<Workload> workloads = load_workloads(arguments);
+  if (workloads.size() > 1) {
+    throw InputError(fmt::format("a trace is of one layer, and {} workloads are given", workloads.size()));
   }
+  const std::vector<Layer>& layers = workloads[0].layers;
   if (layers.size() > 1) {
     throw InputError(fmt::format(
-        "a trace is of one layer, and there are {} ('{}', '{}', ...); pick one with --filter REGEX",
+        "a trace is of one layer, and there are {} ('{}', '{}', ...); pick one with --filter '^NAME$'",
         layers.size(), layers[0].name, layers[1].name));
   }
   if (!layers[0].skipped.empty()) {
-    throw InputError(fmt::format("layer '{}' can't run: {}", layers[0].name, layers[0].skipped));
+    throw InputError(fmt::format("{} can't run: {}", layer_place(workloads[0], layers[0]), layers[0].skipped));
   }
-  return layers[0];
+  return std::move(workloads[0]);
 }
 
 TraceRequest trace_request(const Arguments& arguments) {
   HardwareSpec spec = hardware_from(arguments);
   if (!arguments.has("dataflow")) spec.dataflows.resize(1);
   const auto window = arguments.text("window");
-  const Layer layer = only_layer(arguments);
-  TraceRequest request{layer.name, layer.shape, {}};
+  const Workload workload = workload_of_one_layer(arguments);
+  const Layer& layer = workload.layers[0];
+  TraceRequest request{workload.name, layer.name, layer_place(workload, layer), layer.shape, {}};
   for (const Dataflow dataflow : spec.dataflows) {
     request.runs.emplace_back(layer.shape,
                               Design{spec.hardware, dataflow, spec.dtype.value_or(DType::kF32)},

@@ -16,6 +16,8 @@
 namespace systolab {
 namespace {
 
+constexpr int64_t kLongestSideDrawnWhole = 8;
+
 void require_few_pe_events(const std::vector<TracedRun>& runs) {
   const TracedRun& first = runs.front();
   const int64_t pes = first.design.hardware.rows * first.design.hardware.cols;
@@ -71,11 +73,12 @@ TracedRun::TracedRun(const ConvShape& shape, const Design& run_design, CycleWind
                                  name_of(design.dataflow), whole.first, whole.last));
   }
   const Mapping mapping(shape, design);
-  const auto used = [&](Axis axis) {
-    return mapping.fold_size[kGroupAxis] * std::min(mapping.fold_size[axis], mapping.length[axis]);
+  const auto drawn = [&](int64_t side, Axis axis) {
+    if (side <= kLongestSideDrawnWhole) return side;
+    return std::min(side, mapping.fold_size[kGroupAxis] * std::min(mapping.fold_size[axis], mapping.length[axis]));
   };
-  used_rows = std::min(mapping.rows, used(mapping.on_rows));
-  used_cols = std::min(mapping.cols, used(mapping.on_cols));
+  drawn_rows = drawn(mapping.rows, mapping.on_rows);
+  drawn_cols = drawn(mapping.cols, mapping.on_cols);
 }
 
 std::string TracedRun::title() const {

@@ -33,11 +33,12 @@ struct TracedRun {
   Design design;
   Cost cost;
   CycleWindow whole, shown;
-  int64_t used_rows, used_cols;  // the others only ever carry bubbles
+  int64_t drawn_rows, drawn_cols;  // the others never get work
 };
 
 struct TraceRequest {
-  std::string layer_name;
+  std::string workload_name, layer_name;
+  std::string heading;  // both, as a reader sees them
   ConvShape shape;
   std::vector<TracedRun> runs;  // on one array, of one type
 };

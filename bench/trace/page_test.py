@@ -111,6 +111,14 @@ def test_the_tutorial_is_explained(open_page):
         assert formula.startswith("y[3,1] = ") and formula.endswith(f" = {output}")
 
 
+def test_operands_are_seen_on_their_way_through_idle_pes(open_page):
+    page = open_page("m=1,n=1,k=1,groups=2", "--array", "2x2", "--pack-groups", "--window", "2:3")
+    passing = page.find_elements("css selector", ".input.resting")[-1].text  # in PE(1,0)
+    press(page, Keys.RIGHT)
+    title = page.find_element("css selector", ".pe.working title").get_attribute("textContent")
+    assert title.startswith("PE(1,1)") and f": 0 + {passing} " in title
+
+
 def test_a_large_array_is_seen_through_a_frame(systolab, open_page):
     page = open_page("m=500,n=64,k=64", "--window", "100:600")
     assert (systolab.folder / "page.html").stat().st_size < 8 * 32 * 32 * 500
@@ -124,6 +132,6 @@ def test_a_large_array_is_seen_through_a_frame(systolab, open_page):
 
 def test_a_name_stays_text(systolab, open_page):
     name = "</script><!--<b>{{page.css}} & ü"
-    (systolab.folder / "layer.csv").write_text(f"name,m,n,k\n{name},2,2,2\n", encoding="utf-8")
-    page = open_page("layer.csv", "--array", "2x2")
-    assert text_of(page, "title") == f"{name}: 2x2 array, ws, overlap off"
+    (systolab.folder / "net.csv").write_text(f"name,m,n,k\n{name},2,2,2\n", encoding="utf-8")
+    page = open_page("net.csv", "--filter", "b", "--array", "2x2")
+    assert text_of(page, "title") == f"net, layer {name}: 2x2 array, ws, overlap off"

@@ -8,7 +8,7 @@ namespace systolab {
 
 PeViewer::PeViewer(const ConvShape& shape, const TracedRun& run)
     : run_(run),
-      first_cycle_(run.shown.first - run.used_rows - run.used_cols),
+      first_cycle_(run.shown.first - run.drawn_rows - run.drawn_cols),
       second_in_use_(static_cast<size_t>(run.shown.last - first_cycle_ + 1)) {
   const bool parks = run.design.dataflow == Dataflow::kOutputStationary;
   const auto mark = [&](const PhaseSpan& span) {
@@ -25,9 +25,9 @@ PeViewer::PeViewer(const ConvShape& shape, const TracedRun& run)
 std::vector<PeView> PeViewer::view(const CycleRecord& record) const {
   const Hardware& hardware = run_.design.hardware;
   std::vector<PeView> views;
-  views.reserve(static_cast<size_t>(run_.used_rows * run_.used_cols));
-  for (int64_t row = 0; row < run_.used_rows; ++row) {
-    for (int64_t col = 0; col < run_.used_cols; ++col) {
+  views.reserve(static_cast<size_t>(run_.drawn_rows * run_.drawn_cols));
+  for (int64_t row = 0; row < run_.drawn_rows; ++row) {
+    for (int64_t col = 0; col < run_.drawn_cols; ++col) {
       const PeRegisters& pe = record.pes[row * hardware.cols + col];
       const bool in_use = second_in_use_[record.cycle - row - col - first_cycle_];
       views.push_back({nullptr, static_cast<int64_t>(pe.moving_right),
@@ -37,7 +37,7 @@ std::vector<PeView> PeViewer::view(const CycleRecord& record) const {
     }
   }
   for (const MacEvent& mac : record.macs) {
-    PeView& pe = views[mac.row * run_.used_cols + mac.col];
+    PeView& pe = views[mac.row * run_.drawn_cols + mac.col];
     pe.mac = &mac;
     if (run_.design.dataflow == Dataflow::kOutputStationary)
       pe.held = static_cast<int64_t>(mac.sum);

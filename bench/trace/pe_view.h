@@ -18,7 +18,7 @@ class PeViewer {
  public:
   PeViewer(const ConvShape& shape, const TracedRun& run);
 
-  // The run's used rows and columns, row by row. It points into `record`.
+  // The run's drawn rows and columns, row by row. It points into `record`.
   std::vector<PeView> view(const CycleRecord& record) const;
 
  private:

@@ -116,7 +116,7 @@ void write_perfetto(std::ostream& stream, const TraceRequest& request) {
   stream << "{\"traceEvents\":[";
   int64_t pid = 0;
   for (const TracedRun& run : request.runs) {
-    const std::string name = request.layer_name + ", " + run.title() + " (1 us stands for 1 cycle)";
+    const std::string name = request.heading + ", " + run.title() + " (1 us stands for 1 cycle)";
     stream << (++pid == 1 ? "\n" : ",\n")
            << fmt::format(R"({{"name":"process_name","ph":"M","pid":{},"args":{{"name":{}}}}})",
                           pid, json_string(name));

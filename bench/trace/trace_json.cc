@@ -42,7 +42,8 @@ void write_trace_json(std::ostream& stream, const LayerTrace& trace) {
   const TraceRequest& request = trace.request();
   const Hardware& hardware = request.runs.front().design.hardware;
   Row layer;
-  layer.set("layer", request.layer_name).set("groups", request.shape.groups());
+  layer.set("workload", request.workload_name).set("layer", request.layer_name);
+  layer.set("groups", request.shape.groups());
   layer.set("m", request.shape.m()).set("n", request.shape.n()).set("k", request.shape.k());
   layer.set("rows", hardware.rows).set("cols", hardware.cols).set("overlap", hardware.overlap);
   stream << R"({"schema_version":1,"context":)" << json_text(layer) << ",\n\"steps\":["

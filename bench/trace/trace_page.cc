@@ -46,7 +46,7 @@ class SeriesGroup {
 void add_pe_views(SeriesGroup& pes, const std::vector<PeView>& views) {
   for (const PeView& pe : views) {
     if (pe.mac == nullptr) {
-      pes.add({0, pe.moving_down, pe.held, pe.second});
+      pes.add({0, pe.moving_down, pe.held, pe.second, pe.moving_right});
     } else {
       pes.add({1, pe.moving_down, pe.held, pe.second, pe.moving_right, pe.mac->group, pe.mac->m,
                pe.mac->n, pe.mac->k, pe.mac->fold});
@@ -72,7 +72,7 @@ Row page_run_facts(const ConvShape& shape, const TracedRun& run) {
   Row facts;
   facts.set("title", run.title()).set("dataflow", std::string(name_of(run.design.dataflow)));
   facts.set("rows", hardware.rows).set("cols", hardware.cols).set("overlap", hardware.overlap);
-  facts.set("used_rows", run.used_rows).set("used_cols", run.used_cols);
+  facts.set("drawn_rows", run.drawn_rows).set("drawn_cols", run.drawn_cols);
   facts.set("first", run.shown.first).set("last", run.shown.last);
   facts.set("layer_first", run.whole.first).set("layer_last", run.whole.last);
   facts.set("groups", shape.groups()).set("folds", run.cost.folds);
@@ -84,14 +84,14 @@ Row page_run_facts(const ConvShape& shape, const TracedRun& run) {
 void write_page_run(std::ostream& stream, const LayerTrace& trace, const TracedRun& run) {
   SeriesGroup array({"macs", "loading", "stalled"}, 1);
   SeriesGroup pes({"working", "down", "held", "second", "right", "group", "m", "n", "k", "fold"},
-                  run.used_rows * run.used_cols);
+                  run.drawn_rows * run.drawn_cols);
   SeriesGroup bottoms({"leaves", "final", "group", "m", "n", "value", "accumulated"},
-                      run.used_cols);
+                      run.drawn_cols);
   const PeViewer viewer(trace.request().shape, run);
   trace.for_each_cycle(run, [&](const CycleRecord& record) {
     array.add({std::ssize(record.macs), record.loading ? 1 : 0, record.stalled ? 1 : 0});
     add_pe_views(pes, viewer.view(record));
-    add_column_bottoms(bottoms, record, run.used_cols);
+    add_column_bottoms(bottoms, record, run.drawn_cols);
   });
   stream << "{\"facts\":" << json_text(page_run_facts(trace.request().shape, run));
   array.write(stream, "array");
@@ -111,7 +111,7 @@ Row page_layer_facts(const LayerTrace& trace) {
   const ConvShape& shape = trace.request().shape;
   const ConvParams& params = shape.params();
   Row facts;
-  facts.set("name", trace.request().layer_name).set("is_matmul", shape.is_matmul());
+  facts.set("name", trace.request().heading).set("is_matmul", shape.is_matmul());
   facts.set("m", shape.m()).set("n", shape.n()).set("k", shape.k());
   const bool fits = shape.groups() == 1 && shape.m() <= 25 && shape.n() <= 8 && shape.k() <= 18 &&
                     trace.input().size() <= 450;

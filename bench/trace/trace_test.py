@@ -116,6 +116,11 @@ def test_text_has_a_grid_for_each_cycle(systolab):
     assert grid[-1] == f"out m3 n1 = {result['accumulated']}"
 
 
+def test_only_a_long_side_loses_its_unused_pes(systolab):
+    grid = grid_of(systolab, 1, "m=1,n=2,k=1", "--array", "8x9")
+    assert grid[1] == "col 0 col 1" and grid[-1] == "row 7 . ."
+
+
 @pytest.mark.parametrize(("overlap", "cell"), [("off", "[{}]"), ("on", "[0|{}]")])
 def test_finished_sums_shift_out_and_leave_no_copies(systolab, overlap, cell):
     flags = ("m=3,n=1,k=2", "--array", "3x1", "--dataflow", "os", "--overlap", overlap)
@@ -184,6 +189,7 @@ def test_a_timeline_past_its_limits_is_refused(systolab, flags, cause):
         ("m=1000000,n=1000000,k=1000000", "--window FIRST:LAST"),
         ("m=1000000,n=1000000,k=1000000 --window 1:2", "--max-memory"),
         ("resnet18", "--filter"),
+        ("tutorial m=1,n=1,k=1", "2 workloads"),
         ("tutorial --window 5:4", "ends before it starts"),
         ("tutorial --window 1-5", "--window FIRST:LAST"),
         ("tutorial --window 1:2:3", "--window must be FIRST:LAST"),

@@ -19,7 +19,7 @@ void write_run_summary(std::ostream& stream, const TraceRequest& request, const 
   const ConvShape& shape = request.shape;
   const Hardware& hardware = run.design.hardware;
   stream << fmt::format("{}: {}\nM = {}, N = {}, K = {}, groups = {}, folds = {}\n",
-                        printable(request.layer_name), run.title(), shape.m(), shape.n(), shape.k(),
+                        printable(request.heading), run.title(), shape.m(), shape.n(), shape.k(),
                         shape.groups(), run.cost.folds)
          << fmt::format("{} cycles, numbered {} to {}; fill latency {}; utilization {}\n",
                         count_text(run.cost.cycles.total()), run.whole.first, run.whole.last,
@@ -43,9 +43,9 @@ class TextGrids {
     stream_
         << "A PE at work shows 'm n k: input*weight -> sum', and an idle one '[what it holds]'.\n"
            "m is the output pixel, n the filter and k the tap.\n";
-    if (run_.used_rows < hardware.rows || run_.used_cols < hardware.cols) {
-      stream_ << fmt::format("The layer uses only {}x{} of the PEs; the others are left out.\n",
-                             run_.used_rows, run_.used_cols);
+    if (run_.drawn_rows < hardware.rows || run_.drawn_cols < hardware.cols) {
+      stream_ << fmt::format("Only {}x{} of the PEs are shown; the others get no work.\n",
+                             run_.drawn_rows, run_.drawn_cols);
     }
   }
 
@@ -56,12 +56,12 @@ class TextGrids {
                            record.cycle == fill_latency(run_.design.hardware) ? ", filled" : "");
     write_line("", [](int64_t col) { return fmt::format("col {}", col); });
     const std::vector<PeView> pes = viewer_.view(record);
-    for (int64_t row = 0; row < run_.used_rows; ++row) {
+    for (int64_t row = 0; row < run_.drawn_rows; ++row) {
       write_line(fmt::format("row {}", row),
-                 [&](int64_t col) { return pe_text(pes[row * run_.used_cols + col]); });
+                 [&](int64_t col) { return pe_text(pes[row * run_.drawn_cols + col]); });
     }
     if (record.results.empty()) return;
-    std::vector<std::string> results(static_cast<size_t>(run_.used_cols));
+    std::vector<std::string> results(static_cast<size_t>(run_.drawn_cols));
     for (const ResultEvent& result : record.results) {
       results[result.col] =
           fmt::format("{}m{} n{}{} {:.0f}", group_text(result.group), result.m, result.n,
@@ -84,7 +84,7 @@ class TextGrids {
   template <typename CellText>
   void write_line(const std::string& heading, const CellText& cell_text) {
     std::string line = fmt::format("{:10}", heading);
-    for (int64_t col = 0; col < run_.used_cols; ++col) {
+    for (int64_t col = 0; col < run_.drawn_cols; ++col) {
       line += fmt::format("{:{}}", cell_text(col), width_);
     }
     line.erase(line.find_last_not_of(' ') + 1);

@@ -39,11 +39,12 @@ def products_at_the_edges(rows, cols):
 
 
 def table_rows(output):
-    return [line.split() for line in output.splitlines() if line.endswith(("agree", "DIFFER"))]
+    lines = [line for line in output.splitlines() if line.endswith(("agree", "DIFFER"))]
+    return [line.rsplit(maxsplit=8) for line in lines]
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize(("rows", "cols"), [(1, 1), (8, 2), (3, 5), (4, 4)])
+@pytest.mark.parametrize(("rows", "cols"), [(1, 1), (8, 2), (3, 5), (4, 4), (1, 3), (70, 1)])
 def test_rtl_stepped_and_model_agree(systolab, cached, rows, cols):
     rng = random.Random(100 * rows + cols)
     layers = [random_layer(rng, f"case{i}") for i in range(LAYERS_PER_ARRAY)]

@@ -19,8 +19,8 @@ class ArrayView {
       const first = clamp(Math.round(centre - size / 2), 0, Math.max(0, used - size));
       return range(first, Math.min(used, first + size));
     };
-    this.rows = span(centreRow, FRAME.rows, this.recording.used_rows);
-    this.cols = span(centreCol, FRAME.cols, this.recording.used_cols);
+    this.rows = span(centreRow, FRAME.rows, this.recording.drawn_rows);
+    this.cols = span(centreCol, FRAME.cols, this.recording.drawn_cols);
     this.bottom = this.y(this.rows.at(-1) + 1);
     this.right = this.x(this.cols.at(-1) + 1);
   }
@@ -79,7 +79,7 @@ class ArrayView {
     for (const row of this.rows) {
       for (let wait = 1; wait <= QUEUE.leftLength; wait++) {
         const pe = recording.pe(cycle + wait, row, this.cols[0]);
-        if (!pe.working) continue;
+        if (!pe.working && !pe.right) continue;
         const x = this.left + 8 - wait * QUEUE.pitchX;
         parts.push(this.moved(chip(x, this.y(row) + 13, pe.right, `${kind} queued`), QUEUE.pitchX, 0));
       }
@@ -91,7 +91,7 @@ class ArrayView {
   fromAbove(cycle, col) {
     const { recording } = this;
     const pe = recording.pe(cycle, this.rows[0], col);
-    if (recording.holdsSums) return pe.working ? pe.down : null;
+    if (recording.holdsSums) return pe.working ? pe.down : pe.down || null;
     if (this.rows[0] > 0 || !recording.loads(cycle, col)) return null;
     return (recording.overlap ? pe.second : pe.held) || null;
   }
@@ -136,19 +136,21 @@ class ArrayView {
     const parts = [];
     if (pe.working) {
       parts.push(label(x + 33.5, y + 13, "×"), label(x + 6, y + 34, "sum", "label start"));
+    }
+    if (pe.working || pe.right) {
       const dx = pe.col === this.cols[0] ? QUEUE.pitchX + 7 : PE.pitchX;
       parts.push(this.moved(at("right", roles.right), dx, 0));
     }
-    if (pe.working || (!holdsSums && pe.down)) {
+    if (pe.working || pe.down) {
       parts.push(this.moved(at("down", roles.down), 0, pe.row === 0 && !holdsSums ? 0 : PE.pitchY));
     }
     if (pe.working || pe.held) {
-      const held = at("held", roles.held);
-      if (!pe.working) held.classList.add("resting");
-      parts.push(this.moved(held, 0, !overlap && !pe.working && shifts("held") ? PE.pitchY : 0));
+      const dy = !overlap && !pe.working && shifts("held") ? PE.pitchY : 0;
+      parts.push(this.moved(at("held", roles.held), 0, dy));
     }
+    if (!pe.working) parts.forEach((part) => part.classList.add("resting"));
     if (overlap && pe.second) {
-      const second = chip(x + (holdsSums ? 88 : 80), y + 13, pe.second, `${roles.held} second`);
+      const second = chip(x + 80, y + 13, pe.second, `${roles.held} second`);
       parts.push(this.moved(second, 0, shifts("second") ? PE.pitchY : 0));
     }
     return parts;
@@ -202,7 +204,7 @@ class ArrayView {
   }
 
   drawMap(cycle) {
-    const { used_rows: rows, used_cols: cols } = this.recording;
+    const { drawn_rows: rows, drawn_cols: cols } = this.recording;
     byId("overview").hidden = rows <= FRAME.rows && cols <= FRAME.cols;
     if (byId("overview").hidden) return;
     const size = clamp(Math.floor(320 / Math.max(rows, cols)), 1, 16);

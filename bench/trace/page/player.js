@@ -87,7 +87,7 @@ class Player {
     for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
     byId("slider").oninput = (event) => this.jump(Number(event.target.value));
     byId("map").onclick = ({ offsetX, offsetY, target }) => {
-      const { used_rows: rows, used_cols: cols } = this.recording;
+      const { drawn_rows: rows, drawn_cols: cols } = this.recording;
       this.arrayView.moveFrame((offsetY / target.clientHeight) * rows, (offsetX / target.clientWidth) * cols);
       this.show(this.cycle);
     };

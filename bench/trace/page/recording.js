@@ -47,19 +47,19 @@ class Recording {
     this.roles = DATAFLOWS[run.dataflow];
     this.holdsSums = this.roles.held === "sum";
     this.array = new Records(array, 1, run);
-    this.pes = new Records(pes, run.used_rows * run.used_cols, run);
-    this.bottoms = new Records(bottoms, run.used_cols, run);
+    this.pes = new Records(pes, run.drawn_rows * run.drawn_cols, run);
+    this.bottoms = new Records(bottoms, run.drawn_cols, run);
   }
 
   // With the registers also under the names "input", "weight" and "sum".
   pe(cycle, row, col) {
-    const pe = this.pes.record(cycle, row * this.used_cols + col);
+    const pe = this.pes.record(cycle, row * this.drawn_cols + col);
     for (const register of ["held", "right", "down"]) pe[this.roles[register]] = pe[register];
     return { ...pe, row, col };
   }
 
   works(cycle, row, col) {
-    return this.pes.value("working", cycle, row * this.used_cols + col) !== 0;
+    return this.pes.value("working", cycle, row * this.drawn_cols + col) !== 0;
   }
 
   // Each column loads one cycle after its left neighbour.
@@ -72,13 +72,13 @@ class Recording {
   }
 
   results(cycle) {
-    return range(0, this.used_cols).map((col) => this.result(cycle, col)).filter(Boolean);
+    return range(0, this.drawn_cols).map((col) => this.result(cycle, col)).filter(Boolean);
   }
 
   macs(cycle) {
     const macs = [];
-    for (let row = 0; row < this.used_rows; row++) {
-      for (let col = 0; col < this.used_cols; col++) {
+    for (let row = 0; row < this.drawn_rows; row++) {
+      for (let col = 0; col < this.drawn_cols; col++) {
         if (this.works(cycle, row, col)) macs.push(this.pe(cycle, row, col));
       }
     }

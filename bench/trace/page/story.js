@@ -3,9 +3,9 @@
 function introduction(layer, recording) {
   const [pixel, filter] = layer.is_matmul ? ["row of x", "column of w"] : ["output pixel", "filter"];
   const how = {
-    ws: `Each PE keeps one weight, and each column one ${filter}. Inputs pass from left to right, ` +
+    ws: `Each PE keeps one weight, and each column of PEs one ${filter}. Inputs pass from left to right, ` +
         "and a sum grows on its way down until it leaves the bottom.",
-    is: `Each PE keeps one input, and each column those of one ${pixel}. Weights pass from left to ` +
+    is: `Each PE keeps one input, and each column of PEs those of one ${pixel}. Weights pass from left to ` +
         "right, and a sum grows on its way down until it leaves the bottom.",
     os: "Each PE keeps the sum of one output. Inputs pass from left to right and weights from top " +
         "to bottom, and the finished sums are shifted out below.",
@@ -21,15 +21,15 @@ function introduction(layer, recording) {
   const spare = recording.holdsSums
     ? "a finished sum waits in a second register while the next fold starts."
     : `a second register takes in the next fold's ${recording.roles.held} while this fold runs.`;
-  const { rows, cols, used_rows: usedRows, used_cols: usedCols } = recording;
-  const unused = rows * cols - usedRows * usedCols;
+  const { rows, cols, drawn_rows: drawnRows, drawn_cols: drawnCols } = recording;
+  const unused = rows * cols - drawnRows * drawnCols;
   return [
     "A systolic array is a grid of processing elements (PEs). In each cycle a PE multiplies two " +
       `numbers, adds the product to a sum, and hands values to its neighbours. ${size} `,
     html("strong", {}, `${recording.roles.name}: `),
     how,
     recording.overlap ? ` With overlap, ${spare}` : "",
-    unused > 0 ? ` Only ${usedRows}x${usedCols} of the PEs get work and are drawn, but values still cross the others.` : "",
+    unused > 0 ? ` Only ${drawnRows}x${drawnCols} of the PEs are drawn: the others get no work, but values still take time to cross them.` : "",
   ];
 }
 
@@ -66,13 +66,14 @@ function phaseText(recording, cycle) {
   if (cycle === fill) {
     return ["Filled.", `The front has reached the last PE, in cycle rows + columns − 1 = ${fill}: the fill latency. ${busy}`];
   }
-  if (cycle >= 1 && cycle < fill) {
+  if (macs > 0 && cycle < fill) {
     return ["Filling.", "Each row and column starts one cycle after the one before. This skew makes " +
       `an operand reach a PE together with the ${recording.holdsSums ? "weight" : "sum"} that it belongs to. ${busy}`];
   }
   if (macs === 0) {
     return ["Draining.", recording.holdsSums
-      ? "The fold's sums are complete. Each column shifts them out, bottom row first."
+      ? "The fold's sums are complete. Once the last operands have passed its bottom PE, a column " +
+        "shifts its sums out, bottom row first."
       : "The last values cross the rest of the array."];
   }
   const behind = overlap && loading ? ` The next fold's ${roles.held}s load into the second registers meanwhile.` : "";
@@ -81,7 +82,7 @@ function phaseText(recording, cycle) {
 
 function foldsText(recording, macs) {
   const folds = [...new Set(macs.map((pe) => pe.fold + 1))].sort((a, b) => a - b);
-  const which = folds.length === 1 ? `fold ${folds[0]}` : `folds ${folds[0]} to ${folds.at(-1)}`;
+  const which = folds.length === 1 ? `fold ${folds[0]}` : `folds ${folds[0]} ${folds.length === 2 ? "and" : "to"} ${folds.at(-1)}`;
   return ` In the array: ${which} of ${recording.folds}.`;
 }
 
