@@ -20,16 +20,19 @@ namespace {
 Workload workload_of_one_layer(const Arguments& arguments) {
   std::vector<Workload> workloads = load_workloads(arguments);
   if (workloads.size() > 1) {
-    throw InputError(fmt::format("a trace is of one layer, and {} workloads are given", workloads.size()));
+    throw InputError(
+        fmt::format("a trace is of one layer, and {} workloads are given", workloads.size()));
   }
   const std::vector<Layer>& layers = workloads[0].layers;
   if (layers.size() > 1) {
-    throw InputError(fmt::format(
-        "a trace is of one layer, and there are {} ('{}', '{}', ...); pick one with --filter '^NAME$'",
-        layers.size(), layers[0].name, layers[1].name));
+    throw InputError(
+        fmt::format("a trace is of one layer, and there are {} ('{}', '{}', ...); pick one with "
+                    "--filter '^NAME$'",
+                    layers.size(), layers[0].name, layers[1].name));
   }
   if (!layers[0].skipped.empty()) {
-    throw InputError(fmt::format("{} can't run: {}", layer_place(workloads[0], layers[0]), layers[0].skipped));
+    throw InputError(
+        fmt::format("{} can't run: {}", layer_place(workloads[0], layers[0]), layers[0].skipped));
   }
   return std::move(workloads[0]);
 }

@@ -75,7 +75,8 @@ TracedRun::TracedRun(const ConvShape& shape, const Design& run_design, CycleWind
   const Mapping mapping(shape, design);
   const auto drawn = [&](int64_t side, Axis axis) {
     if (side <= kLongestSideDrawnWhole) return side;
-    return std::min(side, mapping.fold_size[kGroupAxis] * std::min(mapping.fold_size[axis], mapping.length[axis]));
+    return std::min(side, mapping.fold_size[kGroupAxis] *
+                              std::min(mapping.fold_size[axis], mapping.length[axis]));
   };
   drawn_rows = drawn(mapping.rows, mapping.on_rows);
   drawn_cols = drawn(mapping.cols, mapping.on_cols);

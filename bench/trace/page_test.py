@@ -86,6 +86,7 @@ def test_buttons_keys_and_slider_go_both_ways(open_page):
 def test_the_tutorial_is_explained(open_page):
     page = open_page("tutorial", "--array", "8x2", "--dataflow", "ws,os,is")
     assert "Loading." in text_of(page, "story")
+    assert page.execute_script("return array.getBoundingClientRect().bottom <= innerHeight")
     press(page, Keys.RIGHT * 7)
 
     # The skew: in cycle 0, each row's four inputs wait one place further back than the last's.
@@ -117,6 +118,14 @@ def test_operands_are_seen_on_their_way_through_idle_pes(open_page):
     press(page, Keys.RIGHT)
     title = page.find_element("css selector", ".pe.working title").get_attribute("textContent")
     assert title.startswith("PE(1,1)") and f": 0 + {passing} " in title
+
+
+def test_padding_and_a_wait_behind_running_work_are_explained(open_page):
+    page = open_page("size=2,channels=1,filters=1,kernel=3,pad=1", "--window", "1")
+    assert "0 is the padding" in text_of(page, "story")
+    flags = ("--array", "3x2", "--overlap", "on", "--dram-bandwidth", "4")
+    page = open_page("tutorial", *flags, "--window", "2")
+    assert "waits for DRAM" in text_of(page, "story") and "padding" not in text_of(page, "story")
 
 
 def test_a_large_array_is_seen_through_a_frame(systolab, open_page):

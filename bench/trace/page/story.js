@@ -44,7 +44,7 @@ function legend(recording, followsOutput) {
     ["fill", "fill front"],
   ];
   if (overlap) entries.push(["second", holdsSums ? "parked sum" : "next fold's operand"]);
-  if (followsOutput) entries.push(["followed", "followed"]);
+  if (followsOutput) entries.push(["followed", "the output being followed"]);
   return entries.map(([kind, text]) => html("span", { class: kind }, text));
 }
 
@@ -61,7 +61,8 @@ function phaseText(recording, cycle) {
   if (stalled && macs === 0) return ["Waiting.", "The array stands still until a transfer to or from DRAM ends."];
   if (loading && macs === 0) {
     const start = cycle < 1 ? " The first product is made in cycle 1." : "";
-    return ["Loading.", `The ${roles.held}s shift down into their PEs, one row a cycle, the bottom row's first.${start}`];
+    const behind = cols > 1 ? " Each column is one cycle behind its left neighbour." : "";
+    return ["Loading.", `The ${roles.held}s shift down into their PEs, one row a cycle, the bottom row's first.${behind}${start}`];
   }
   if (cycle === fill) {
     return ["Filled.", `The front has reached the last PE, in cycle rows + columns − 1 = ${fill}: the fill latency. ${busy}`];
@@ -72,7 +73,7 @@ function phaseText(recording, cycle) {
   }
   if (macs === 0) {
     return ["Draining.", recording.holdsSums
-      ? "The fold's sums are complete. Once the last operands have passed its bottom PE, a column " +
+      ? "The sums in the PEs are complete. Once the last operands have passed its bottom PE, a column " +
         "shifts its sums out, bottom row first."
       : "The last values cross the rest of the array."];
   }
@@ -103,6 +104,8 @@ function story(recording, cycle, followed) {
   const lines = [[html("strong", {}, phase), ` ${text}`]];
   const macs = recording.macs(cycle);
   if (recording.folds > 1 && macs.length > 0) lines[0].push(foldsText(recording, macs));
+  if (macs.length > 0 && recording.array.record(cycle).stalled) lines[0].push(" What comes next waits for DRAM.");
+  if (macs.some((pe) => pe.input === 0)) lines[0].push(" An input of 0 is the padding around the image.");
   const mac = macs.find((pe) => isOutput(pe, followed));
   if (mac) lines.push([macText(recording, mac)]);
   const results = recording.results(cycle);
