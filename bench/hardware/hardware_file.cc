@@ -145,7 +145,8 @@ std::vector<Dataflow> read_dataflows(const nlohmann::json& value, const KeyReade
 HardwareFile parse_hardware_file(std::string_view text, const std::string& source) {
   const nlohmann::json document = parse_json(text, source);
   KeyReader keys(document, source);
-  HardwareFile file{.description = read_file_header(keys)};
+  HardwareFile file;
+  file.description = read_file_header(keys);
   HardwareSpec& spec = file.spec;
   for (const HardwareSetting& setting : hardware_settings()) {
     if (const nlohmann::json* value = keys.take(setting.key)) {
@@ -168,8 +169,10 @@ HardwareFile parse_hardware_file(std::string_view text, const std::string& sourc
 }
 
 EnergyTable load_energy_table(const std::string& name_or_path) {
-  if (!std::filesystem::exists(name_or_path) || built_in_energy_table(name_or_path)) {
-    return required_energy_table(name_or_path, "--energy-table names no file: it");
+  if (auto table = built_in_energy_table(name_or_path)) return *table;
+  if (!std::filesystem::exists(name_or_path)) {
+    throw InputError(fmt::format(
+        "--energy-table '{}' is neither a file nor a built-in table (7nm, 45nm)", name_or_path));
   }
   return read_energy_table(parse_json(read_whole_file(name_or_path), name_or_path), name_or_path,
                            name_or_path);
