@@ -32,6 +32,10 @@ systolab_embed(systolab_bench rtl_sources ${rtl_files})
 file(GLOB page_files CONFIGURE_DEPENDS trace/page/*)
 systolab_embed(systolab_bench trace_page_files ${page_files})
 
+if(SYSTOLAB_TESTS)
+  add_subdirectory(fuzz)
+endif()
+
 add_executable(systolab cli/main.cc)
 target_link_libraries(systolab PRIVATE systolab::bench)
 set_target_properties(systolab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")

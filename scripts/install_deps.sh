@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing. Usage: install_deps.sh build|test|lint...
+# Installs the Debian 12 packages that are missing. Usage: install_deps.sh build|test|lint|fuzz...
 set -euo pipefail
 
 build=(
@@ -21,6 +21,9 @@ test=(
 lint=(
   clang-format clang-tidy libomp-dev python3-venv shellcheck
 )
+fuzz=(
+  clang libclang-rt-dev libomp-dev libgtest-dev libgmock-dev librapidcheck-dev
+)
 
 wanted=()
 for group in "$@"; do
@@ -28,6 +31,7 @@ for group in "$@"; do
     build) wanted+=("${build[@]}") ;;
     test) wanted+=("${test[@]}") ;;
     lint) wanted+=("${lint[@]}") ;;
+    fuzz) wanted+=("${fuzz[@]}") ;;
     *) echo "install_deps.sh: unknown group '$group'" >&2 && exit 2 ;;
   esac
 done

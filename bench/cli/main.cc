@@ -5,6 +5,7 @@
 #include "systolab/bench/cli/result_commands.h"
 #include "systolab/bench/cli/rtl_command.h"
 #include "systolab/bench/cli/run_command.h"
+#include "systolab/bench/cli/scalesim_command.h"
 #include "systolab/bench/cli/sim_command.h"
 #include "systolab/bench/cli/sweep_command.h"
 #include "systolab/bench/cli/trace_command.h"
@@ -18,6 +19,7 @@ int main(int argc, char** argv) {
       systolab::conv_command(),
       systolab::trace_command(),
       systolab::rtl_command(),
+      systolab::scalesim_command(),
       systolab::list_command(),
       systolab::sweep_command(),
       systolab::merge_command(),

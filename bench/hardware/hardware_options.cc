@@ -7,6 +7,7 @@
 
 #include "systolab/bench/hardware/hardware_file.h"
 #include "systolab/bench/read_file.h"
+#include "systolab/bench/scalesim/config.h"
 #include "systolab/bench/text.h"
 #include "systolab/kernels/tensor/embedded_file.h"
 #include "systolab/kernels/tensor/error.h"
@@ -40,7 +41,8 @@ void apply_array_flag(Hardware& hardware, std::string_view text) {
 
 Options hardware_options() {
   Options options = {
-      {"--hardware", "PRESET|FILE", "A hardware file, or one of " + preset_names()},
+      {"--hardware", "PRESET|FILE",
+       "A hardware file, a SCALE-Sim config, or one of " + preset_names()},
       {"--dtype", "f32|i8", "The operands' type (default f32, or the hardware's)"},
       {"--array", "ROWSxCOLS", "The array's size (default 32x32)"},
   };
@@ -86,7 +88,13 @@ HardwareSpec load_hardware(const std::string& preset_or_path) {
     throw InputError(fmt::format("--hardware '{}' is neither a file nor a preset ({})",
                                  preset_or_path, preset_names()));
   }
-  return parse_hardware_file(read_whole_file(preset_or_path), preset_or_path).spec;
+  std::string text = read_whole_file(preset_or_path);
+  if (!is_scalesim_config(preset_or_path, text))
+    return parse_hardware_file(text, preset_or_path).spec;
+  Source source(preset_or_path, std::move(text));
+  HardwareSpec spec = read_scalesim_config(source).spec;
+  source.print_remarks();
+  return spec;
 }
 
 std::vector<HardwarePreset> hardware_presets() {

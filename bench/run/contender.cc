@@ -84,17 +84,22 @@ Verdict Contender::checked_run(Verifier& verifier) {
   return verifier.check(*convolution_);
 }
 
+TimedTask Contender::task_outline() const {
+  TimedTask task;
+  task.name = identity_of(entry_->row);
+  task.default_repetitions = is_array() ? 1 : kKernelRepetitions;
+  if (runs_cold()) task.iterations = ColdCopies::count_for(entry_->problem);
+  return task;
+}
+
 TimedTask Contender::timed_task(Verifier& verifier, std::optional<CacheSweeper>& sweeper) {
-  TimedTask task{
-      .name = identity_of(entry_->row),
-      .default_repetitions = is_array() ? 1 : kKernelRepetitions,
-      .run = [this, &verifier] { convolution_->run(verifier.input(), verifier.output()); }};
+  TimedTask task = task_outline();
+  task.run = [this, &verifier] { convolution_->run(verifier.input(), verifier.output()); };
   if (runs_cold()) {
     if (!sweeper) sweeper.emplace(entry_->problem.threads);
     cold_copies_ = std::make_unique<ColdCopies>(*entry_->implementation, entry_->problem, verifier);
     task.run = [this] { cold_copies_->run_next(); };
     task.before_repetition = [&caches = *sweeper] { caches.sweep(); };
-    task.iterations = ColdCopies::count_for(entry_->problem);
   } else if (!is_array() && checked_run_ns_ < kLongestWarmUpNs) {
     task.before_repetition = task.run;  // another contender has had the caches since
   }

@@ -34,6 +34,8 @@ class Contender {
   // Whether the output is right. If it is wrong, prints the command that repeats it.
   bool verify(Verifier& verifier);
 
+  TimedTask task_outline() const;  // its name and counts, with nothing to run
+
   // --cold makes `sweeper` if it is empty. This object must not move while the task is in use.
   TimedTask timed_task(Verifier& verifier, std::optional<CacheSweeper>& sweeper);
   void record(const Timing& timing, std::string_view cycle_source);

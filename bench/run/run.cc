@@ -95,13 +95,14 @@ std::string benchmark_names(const Arguments& arguments) {
   const RunSettings settings = run_settings_from(arguments);
   const std::vector<Workload> workloads = load_workloads(arguments);
   const RunPlan plan(workloads, settings);
-  std::vector<std::string> names;
+  std::vector<TimedTask> tasks;
   for (const RunPlan::Step& step : steps_in(shard_from(arguments), plan)) {
     for (Entry& entry : plan.entries(step)) {
-      if (!Contender(entry, settings).is_skipped()) names.push_back(identity_of(entry.row));
+      const Contender contender(entry, settings);
+      if (!contender.is_skipped()) tasks.push_back(contender.task_outline());
     }
   }
-  return Timer(settings.timing).list(names);
+  return Timer(settings.timing).list(tasks);
 }
 
 }  // namespace systolab

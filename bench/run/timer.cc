@@ -58,9 +58,12 @@ class TaskBenchmark final : public benchmark::internal::Benchmark {
   const HostCycles& cycles_;
 };
 
-benchmark::internal::Benchmark* register_task(const TimedTask& task, const HostCycles& cycles) {
+void register_task(const TimedTask& task, const TimingFlags& flags, const HostCycles& cycles) {
   auto owned = std::make_unique<TaskBenchmark>(task, cycles);
-  return benchmark::internal::RegisterBenchmarkInternal(owned.release())->UseRealTime();
+  owned->UseRealTime()->ReportAggregatesOnly(false);
+  owned->Repetitions(flags.repetitions.value_or(task.default_repetitions));
+  if (task.iterations) owned->Iterations(*task.iterations);
+  benchmark::internal::RegisterBenchmarkInternal(owned.release());
 }
 
 std::unique_ptr<benchmark::BenchmarkReporter> reporter_for(const std::string& format) {
@@ -141,10 +144,7 @@ std::vector<Timing> Timer::time(const std::vector<TimedTask>& tasks) {
   std::map<std::string, size_t> position_of;
   for (const TimedTask& task : tasks) {
     position_of.emplace(task.name, position_of.size());
-    auto* registered = register_task(task, cycles_);
-    registered->Repetitions(flags_.repetitions.value_or(task.default_repetitions));
-    registered->ReportAggregatesOnly(false);
-    if (task.iterations) registered->Iterations(*task.iterations);
+    register_task(task, flags_, cycles_);
   }
   if (flags_.reports.empty()) collector_->runs.clear();
   const size_t earlier = collector_->runs.size();
@@ -162,8 +162,8 @@ std::vector<Timing> Timer::time(const std::vector<TimedTask>& tasks) {
   return timings;
 }
 
-std::string Timer::list(const std::vector<std::string>& names) {
-  for (const std::string& name : names) register_task({name}, cycles_);
+std::string Timer::list(const std::vector<TimedTask>& tasks) {
+  for (const TimedTask& task : tasks) register_task(task, flags_, cycles_);
   return collector_->run_registered() > 0 ? collector_->printed.str() : "";
 }
 

@@ -35,7 +35,7 @@ class Timer {
   std::string_view cycle_source() const { return cycles_.source(); }
 
   // For --benchmark_list_tests alone: the names that --benchmark_filter keeps, one to a line.
-  std::string list(const std::vector<std::string>& names);
+  std::string list(const std::vector<TimedTask>& tasks);
 
   // What --benchmark_out and --benchmark_format ask for, of everything timed so far.
   void write_reports() const;

@@ -1,0 +1,101 @@
+#include "systolab/bench/scalesim/figures.h"
+
+#include <algorithm>
+
+#include "systolab/sim/memory/tile_grid.h"
+#include "systolab/sim/model.h"
+
+namespace systolab {
+namespace {
+
+constexpr int64_t kLargestBufferScale = int64_t{1} << 32;
+
+// SCALE-Sim gives 0 cycles to one MAC on one output-stationary PE.
+double cycles_to_divide_by(const ScalesimFigures& figures) {
+  return static_cast<double>(std::max<int64_t>(figures.total_cycles, 1));
+}
+
+Design without_memory_limits(Design design) {
+  design.hardware.dram_bandwidth = design.hardware.buffer_kib = std::nullopt;
+  design.hardware.weight_buffer_kib = std::nullopt;
+  return design;
+}
+
+// SCALE-Sim runs with SRAMs of any size. When it is stall-free only the DRAM figures depend on
+// them, so the others aren't withheld for want of a tile that fits.
+LayerCost cost_in_buffers_that_fit(const ConvShape& shape, Design design, int64_t& scale) {
+  for (Hardware& hardware = design.hardware;; scale *= 2) {
+    try {
+      return model_layer(shape, design);
+    } catch (const InputError&) {
+      if (hardware.dram_bandwidth || scale == kLargestBufferScale) throw;
+    }
+    if (hardware.buffer_kib) *hardware.buffer_kib *= 2;
+    if (hardware.weight_buffer_kib) *hardware.weight_buffer_kib *= 2;
+  }
+}
+
+// The first and last use of each SRAM: in the first fold, and in the last after every stall.
+void set_sram_cycles(const Mapping& mapping, int64_t fold_cycles, ScalesimFigures& figures) {
+  const int64_t time = mapping.length[mapping.in_time];
+  const int64_t last_rows = (mapping.length[mapping.on_rows] - 1) % mapping.rows + 1;
+  const int64_t last_cols = (mapping.length[mapping.on_cols] - 1) % mapping.cols + 1;
+  const int64_t last_fold = figures.total_cycles + 1 - fold_cycles;
+  const auto use = [last_fold](ScalesimFigures::Port& port, int64_t first, int64_t cycles) {
+    port.start_cycle = first;
+    port.stop_cycle = last_fold + first + cycles - 1;
+  };
+  auto& [ifmap, filter, ofmap] = figures.sram;
+  if (mapping.holds_sums()) {
+    use(ifmap, 1, time + last_rows - 1);
+    use(filter, 1, time + last_cols - 1);
+    use(ofmap, time - 1, last_rows + last_cols - 1);
+    return;
+  }
+  const bool holds_weights = mapping.in_time == kMAxis;
+  use(holds_weights ? filter : ifmap, 1, mapping.rows);
+  use(holds_weights ? ifmap : filter, mapping.rows + 1, time + last_rows - 1);
+  use(ofmap, 2 * mapping.rows - 1, time + last_cols - 1);
+}
+
+}  // namespace
+
+double ScalesimFigures::words_a_cycle(const Port& port) const {
+  return static_cast<double>(port.words) / cycles_to_divide_by(*this);
+}
+
+ScalesimFigures scalesim_figures(const ConvShape& shape, const Design& design) {
+  ScalesimFigures figures;
+  const Cost ideal = model_layer(shape, without_memory_limits(design));
+  const LayerCost limited = cost_in_buffers_that_fit(shape, design, figures.buffer_scale);
+  const TileGrid grid(shape, design, {});
+  const Mapping& mapping = grid.mapping();
+
+  // Its os has no shifting-out, and it counts a layer's cycles from 0.
+  const int64_t fold_cycles = (ideal.cycles.total() - ideal.cycles.drain) / ideal.folds;
+  if (design.hardware.dram_bandwidth) {
+    figures.stall_cycles = limited.cycles.total() - ideal.cycles.total();
+  }
+  figures.total_cycles = ideal.folds * fold_cycles - 1 + figures.stall_cycles;
+
+  const double macs_percent = 100 * static_cast<double>(ideal.macs);
+  const auto pes = static_cast<double>(mapping.rows * mapping.cols);
+  const int64_t compute_cycles = fold_cycles + (mapping.holds_sums() ? 0 : mapping.cols - 1);
+  figures.overall_util_percent = macs_percent / (pes * cycles_to_divide_by(figures));
+  figures.mapping_efficiency_percent = 100 * mapping_efficiency(ideal, design.hardware);
+  figures.compute_util_percent =
+      macs_percent / (pes * static_cast<double>(ideal.folds) * static_cast<double>(compute_cycles));
+
+  figures.sram.ifmap.words = ideal.accesses.input_reads;
+  figures.sram.filter.words = ideal.accesses.weight_reads;
+  figures.sram.ofmap.words = ideal.accesses.output_writes;
+  set_sram_cycles(mapping, fold_cycles, figures);
+
+  const LayerTraffic moved = grid.traffic(limited.tiling);
+  figures.dram = {{1, figures.total_cycles, moved.inputs},
+                  {1, figures.total_cycles, moved.weights},
+                  {1, figures.total_cycles, moved.outputs}};
+  return figures;
+}
+
+}  // namespace systolab

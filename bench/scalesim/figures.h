@@ -1,0 +1,31 @@
+// One layer in SCALE-Sim's conventions. docs/scalesim.md says which figures equal its own.
+#pragma once
+
+#include <cstdint>
+
+#include "systolab/kernels/tensor/conv_shape.h"
+#include "systolab/sim/hardware.h"
+
+namespace systolab {
+
+struct ScalesimFigures {
+  struct Port {
+    int64_t start_cycle = 0, stop_cycle = 0, words = 0;
+  };
+  struct Memory {
+    Port ifmap, filter, ofmap;
+  };
+
+  int64_t total_cycles = 0, stall_cycles = 0;
+  double overall_util_percent = 0, mapping_efficiency_percent = 0, compute_util_percent = 0;
+  Memory sram, dram;
+  // Above 1 when the DRAM figures are for buffers this many times as large as the config's.
+  int64_t buffer_scale = 1;
+
+  double words_a_cycle(const Port& port) const;
+};
+
+// InputError when a count overflows, or when stalls are asked for and no tile fits the buffers.
+ScalesimFigures scalesim_figures(const ConvShape& shape, const Design& design);
+
+}  // namespace systolab

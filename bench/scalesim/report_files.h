@@ -1,0 +1,15 @@
+// SCALE-Sim's three reports, with its headers, spacing and spelling of numbers.
+#pragma once
+
+#include <filesystem>
+#include <span>
+
+#include "systolab/bench/scalesim/figures.h"
+
+namespace systolab {
+
+// Makes `folder` if need be. None is replaced unless all three can be written.
+void write_scalesim_reports(const std::filesystem::path& folder,
+                            std::span<const ScalesimFigures> layers);
+
+}  // namespace systolab

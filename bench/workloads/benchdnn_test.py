@@ -1,0 +1,69 @@
+import csv
+
+import pytest
+
+SHAPE = ["batch", "height", "width", "out_height", "out_width", "pad_top", "pad_bottom"]
+
+
+@pytest.mark.parametrize(
+    ("descriptor", "shape"),
+    [
+        ("ic3ih8oc4kh3", [2, 8, 8, 6, 6, 0, 0]),
+        ("mb1_ic3oc4_ih8kh3ph1", [1, 8, 8, 8, 8, 1, 1]),
+        ("mb1ic3ih8oc4oh8kh3", [1, 8, 8, 8, 8, 1, 1]),
+        ("mb1ic3ih8oc4oh4kh3sh2", [1, 8, 8, 4, 4, 0, 1]),
+        ("mb1ic3ih8oc4kh3dh1", [1, 8, 8, 4, 4, 0, 0]),
+        ("mb1ic3iw8oc4kw3", [1, 1, 8, 1, 6, 0, 0]),
+        ("kw1iw5kh3ih8oc4ic3mb1", [1, 8, 5, 6, 5, 0, 0]),
+    ],
+)
+def test_defaults_and_derived_sizes(systolab, descriptor, shape):
+    (row,) = systolab.results("sim", descriptor, "--dataflow", "ws")["results"]
+    assert [row[key] for key in SHAPE] == shape
+
+
+def test_a_list_has_names_repeats_comments_and_skipped_rows(systolab):
+    text = '# list\r\ng2ic4ih8oc6kh3n"a #1*3" # why\r\n\r\nic1id4oc1kd3ncube\nic1ih1oc1kh1\n'
+    (systolab.folder / "shapes").write_text(text)
+    a, cube, last = systolab.results("run", "shapes", "--impl", "ws", "--check-only")["results"]
+    assert (a["layer"], a["repeat"], a["groups"], a["n"], a["k"]) == ("a #1", 3, 2, 3, 18)
+    assert "3-D" in cube["skipped"]
+    assert last["verified"]
+    assert "warning: shapes: line 4: 3-D" in systolab("sim", "shapes").stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("ic3ih8kh3", "oc is missing"),
+        ("ic3ih8oc4kh3zz1", "unknown benchdnn key"),
+        ("ic3ih8oc4kh3sh0", "sh is '0'"),
+        ("ic3ih8oc4kh3ic4", "ic is given twice"),
+        ("ic3ih2oc4kh3", "larger than the padded input"),
+        ("ic3ih99999999999oc4kh3", "2147483647"),
+        ('ic3ih8oc4kh3n"open', "closing quote"),
+        ("--batch=other", "--batch"),
+    ],
+)
+def test_a_bad_descriptor_is_refused_with_its_line(systolab, line, cause):
+    (systolab.folder / "shapes").write_text(f"ic1ih1oc1kh1\n{line}\n")
+    message = systolab.refusal("sim", "shapes")
+    assert "shapes, line 2, column 1: " in message
+    assert cause in message
+
+
+def test_onednns_own_lists_have_their_macs(systolab, data_dir):
+    folder = data_dir / "benchdnn"
+    for wanted in csv.DictReader((folder / "totals.csv").read_text().splitlines()):
+        flags = ("--batch", 1, "--dataflow", "ws")
+        rows = systolab.results("sim", folder / wanted["file"], *flags)["results"]
+        kept = [row for row in rows if "skipped" not in row]
+        assert sum(row["macs"] * row["repeat"] for row in kept) == int(wanted["macs"])
+        assert len(kept) == int(wanted["descriptors_1d_2d"])
+        assert len(rows) - len(kept) == int(wanted["descriptors_3d"])
+
+
+@pytest.mark.release_only
+@pytest.mark.parametrize("name", ["shapes_basic", "shapes_regression_padding"])
+def test_every_implementation_is_right_on_onednns_lists(systolab, data_dir, name):
+    systolab("run", data_dir / "benchdnn" / name, "--check-only", "--batch", 1)
