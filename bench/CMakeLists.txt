@@ -22,7 +22,8 @@ add_custom_target(systolab_version BYPRODUCTS "${version_source}" VERBATIM
 target_sources(systolab_bench PRIVATE "${version_source}")
 set_source_files_properties("${version_source}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # CLI11 and <regex> take several times longer to optimize than to compile, and run briefly.
-set_source_files_properties(cli/dispatcher.cc workloads/layer_filter.cc PROPERTIES COMPILE_OPTIONS -O0)
+# Not -O0: the linker would keep their uninlined copies of std::string's members for everyone.
+set_source_files_properties(cli/dispatcher.cc workloads/layer_filter.cc PROPERTIES COMPILE_OPTIONS -Og)
 
 file(GLOB hardware_presets CONFIGURE_DEPENDS hardware/presets/*.json)
 systolab_embed(systolab_bench hardware_preset_files ${hardware_presets})

@@ -4,7 +4,9 @@
 
 #include <filesystem>
 #include <fstream>
+#include <future>
 #include <nlohmann/json.hpp>
+#include <queue>
 #include <span>
 #include <sstream>
 
@@ -114,9 +116,28 @@ std::string dumped(const nlohmann::ordered_json& value) {
   return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 
-void write_json_rows(std::ostream& stream, std::string_view key, const std::vector<Row>& rows) {
+std::string json_lines(std::span<const Row> rows, bool are_first) {
+  std::string lines;
+  for (const Row& row : rows) {
+    lines.append(are_first && lines.empty() ? "\n" : ",\n").append(json_text(row));
+  }
+  return lines;
+}
+
+// Turning a sweep's rows into text takes as long as computing them, so threads share the work.
+void write_json_rows(std::ostream& stream, std::string_view key, std::span<const Row> rows) {
+  constexpr size_t kRowsInBatch = 1'024;
+  constexpr size_t kBatchesAtOnce = 8;
   stream << ",\n" << json_string(key) << ": [";
-  for (const Row& row : rows) stream << (&row == rows.data() ? "\n" : ",\n") << json_text(row);
+  std::queue<std::future<std::string>> batches;
+  for (size_t first = 0; first < rows.size() || !batches.empty(); batches.pop()) {
+    for (; first < rows.size() && batches.size() < kBatchesAtOnce; first += kRowsInBatch) {
+      batches.push(std::async(json_lines,
+                              rows.subspan(first, std::min(kRowsInBatch, rows.size() - first)),
+                              first == 0));
+    }
+    stream << batches.front().get();
+  }
   stream << (rows.empty() ? "]" : "\n]");
 }
 

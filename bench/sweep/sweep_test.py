@@ -1,4 +1,5 @@
 import itertools
+import json
 import os
 import pty
 import subprocess
@@ -172,6 +173,11 @@ def test_vary_says_when_some_layers_lack_the_key(systolab, tmp_path):
 def test_threads_change_nothing(systolab):
     flags = [LAYER, "--rows", "1:5", "--vary", "size=8:12"]
     assert totals(systolab, *flags, "--threads", 1) == totals(systolab, *flags, "--threads", 3)
+
+
+def test_a_long_file_is_written_in_order(systolab):
+    text = systolab("sweep", "tutorial", "--rows", "1:64", "--cols", "1:64", "--json", "-").stdout
+    assert [row["design_index"] for row in json.loads(text)["totals"]] == list(range(3 * 64 * 64))
 
 
 def test_progress_bar_is_for_terminals_alone(systolab):
