@@ -14,6 +14,12 @@ target_link_libraries(systolab_bench PRIVATE "${CSV_LIBRARY}" PkgConfig::inih)
 file(GLOB builtin_workloads CONFIGURE_DEPENDS workloads/builtin/*.csv)
 systolab_embed(systolab_bench builtin_workload_files ${builtin_workloads})
 
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(PNG REQUIRED)
+find_package(Protobuf REQUIRED)
+find_package(ONNX REQUIRED)
+target_link_libraries(systolab_bench PRIVATE Eigen3::Eigen onnx PNG::PNG)
+
 set(version_source "${CMAKE_CURRENT_BINARY_DIR}/version.cc")
 add_custom_target(systolab_version BYPRODUCTS "${version_source}" VERBATIM
   COMMAND "${CMAKE_COMMAND}" "-DSOURCE_DIR=${PROJECT_SOURCE_DIR}" "-DOUTPUT=${version_source}"

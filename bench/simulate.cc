@@ -3,7 +3,9 @@
 #include "systolab/bench/context.h"
 #include "systolab/bench/hardware/hardware_options.h"
 #include "systolab/bench/modelled_workload.h"
+#include "systolab/bench/network/simulate_networks.h"
 #include "systolab/bench/workloads/load.h"
+#include "systolab/kernels/tensor/error.h"
 
 namespace systolab {
 namespace {
@@ -29,10 +31,12 @@ void add_simulated_rows(const Workload& workload, const HardwareSpec& spec,
 Options sim_options() {
   return workload_options() +
          Options{{"--dataflow", "ws,os,is", "Dataflows (default all, or the hardware's)"}} +
-         hardware_options();
+         network_options() + hardware_options();
 }
 
 Results sim_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+  if (arguments.is_on("network")) return network_results(arguments, check_interrupt);
+  if (arguments.is_on("keep-batch-norm")) throw InputError("--keep-batch-norm needs --network");
   const HardwareSpec spec = hardware_from(arguments);
   Results results{.context = result_context(arguments)};
   for (const Workload& workload : load_workloads(arguments)) {

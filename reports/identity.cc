@@ -7,7 +7,7 @@
 namespace systolab {
 namespace {
 
-// The hardware's settings, and then the two that change the layers.
+// The hardware's settings, and then the four that change the layers.
 constexpr IdentitySetting kArraySettings[] = {{"overlap", "off"},
                                               {"pack_groups", "off"},
                                               {"clock_mhz", "1000"},
@@ -20,12 +20,13 @@ constexpr IdentitySetting kArraySettings[] = {{"overlap", "off"},
                                               {"whole_weight_tiles", "off"},
                                               {"energy_table", "7nm"},
                                               {"workload_batch", "1"},
-                                              {"varied", ""}};
-constexpr IdentitySetting kCpuSettings[] = {{"threads", "1"},
-                                            {"layout", "nhwc"},
-                                            {"cold", "off"},
-                                            {"forced_simd_target", ""},
-                                            {"workload_batch", "1"}};
+                                              {"varied", ""},
+                                              {"network", "off"},
+                                              {"keep_batch_norm", "off"}};
+constexpr IdentitySetting kCpuSettings[] = {{"threads", "1"},          {"layout", "nhwc"},
+                                            {"cold", "off"},           {"forced_simd_target", ""},
+                                            {"workload_batch", "1"},   {"network", "off"},
+                                            {"keep_batch_norm", "off"}};
 
 std::span<const IdentitySetting> identity_settings(const Row& row) {
   if (is_array_row(row)) return kArraySettings;
@@ -48,7 +49,7 @@ std::string identity_part(const Row& row, std::string_view key) {
 }  // namespace
 
 std::span<const IdentitySetting> hardware_identity_settings() {
-  return std::span(kArraySettings).first(std::size(kArraySettings) - 2);
+  return std::span(kArraySettings).first(std::size(kArraySettings) - 4);
 }
 
 std::string settings_of(const Row& row) {

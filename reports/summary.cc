@@ -26,9 +26,10 @@ std::vector<std::string> coverage_notes(const Row& context) {
 Sections summary_sections(const Results& results) {
   Sections sections;
   for (const Contest& contest : contests_in(results)) {
-    std::ranges::move(
-        is_array_row(*contest.settings) ? array_sections(contest) : cpu_sections(contest),
-        std::back_inserter(sections));
+    std::ranges::move(contest.settings->has("network")  ? network_sections(contest)
+                      : is_array_row(*contest.settings) ? array_sections(contest)
+                                                        : cpu_sections(contest),
+                      std::back_inserter(sections));
   }
   std::ranges::move(sweep_sections(results), std::back_inserter(sections));
   sections.push_back({.notes = coverage_notes(results.context)});

@@ -13,8 +13,8 @@ build=(
 test=(
   libgtest-dev libgmock-dev librapidcheck-dev
   python3-jsonschema python3-numpy python3-pytest
-  libonnx-testdata
   libbenchmark-tools python3-cmarkgfm python3-scipy poppler-utils texlive-latex-recommended
+  libonnx-testdata python3-onnx python3-pil
   ccache make verilator
   chromium chromium-driver fonts-dejavu-core python3-selenium
 )

@@ -1,5 +1,7 @@
 #include "systolab/bench/cli/conv_command.h"
+#include "systolab/bench/cli/demo_command.h"
 #include "systolab/bench/cli/dispatcher.h"
+#include "systolab/bench/cli/infer_command.h"
 #include "systolab/bench/cli/list_command.h"
 #include "systolab/bench/cli/report_command.h"
 #include "systolab/bench/cli/result_commands.h"
@@ -21,6 +23,8 @@ int main(int argc, char** argv) {
       systolab::rtl_command(),
       systolab::scalesim_command(),
       systolab::list_command(),
+      systolab::infer_command(),
+      systolab::demo_command(),
       systolab::sweep_command(),
       systolab::merge_command(),
       systolab::export_command(),

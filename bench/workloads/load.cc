@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <unordered_map>
 
+#include "systolab/bench/onnx/onnx_workload.h"
 #include "systolab/bench/read_file.h"
 #include "systolab/bench/text.h"
 #include "systolab/bench/workloads/benchdnn.h"
@@ -54,7 +55,8 @@ Workload workload_in_place(const std::string& text) {
   }
 }
 
-Workload workload_named(const std::string& word) {
+Workload workload_named(const std::string& word, const Arguments& arguments) {
+  if (is_onnx_path(word)) return read_onnx_workload(word, SizeFlags(arguments));
   std::string builtin_names;
   for (const BuiltinWorkload& builtin : builtin_workloads()) {
     if (builtin.name == word)
@@ -104,6 +106,7 @@ Options workload_options() {
        "size=56,channels=64,filters=64,kernel=3,pad=1",
        Option::Kind::kValues, true},
       {"--batch", "N", "Replaces the workload's batch"},
+      dim_option(),
       {"--filter", "REGEX", "Keeps the layers whose name has a match"},
   };
 }
@@ -114,13 +117,13 @@ std::vector<Workload> load_workloads(const Arguments& arguments) {
   if (words.empty()) throw InputError("no workload is given");
   std::vector<Workload> workloads;
   for (const std::string& word : words) {
-    workloads.push_back(workload_named(word));
+    workloads.push_back(workload_named(word, arguments));
     number_layers(workloads.back().layers);
   }
   name_workloads_apart(workloads, words);
   if (const auto pattern = arguments.text("filter")) keep_matching_layers(workloads, *pattern);
   for (Workload& workload : workloads) {
-    if (batch) set_batch(workload, *batch);
+    if (batch && !workload.batch) set_batch(workload, *batch);  // an ONNX model has applied it
   }
   return workloads;
 }

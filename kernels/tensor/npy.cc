@@ -27,6 +27,7 @@ struct NpyHeader {
   DType dtype;
   Dims dims;
   bool big_endian, fortran_order;
+  ConvertedNpy::From from;
 };
 
 [[noreturn]] void throw_damaged_npy(std::string_view key) {
@@ -100,7 +101,7 @@ Dims npy_dims(std::string_view text) {
   return dims;
 }
 
-NpyHeader read_npy_header(std::istream& stream) {
+NpyHeader read_npy_header(std::istream& stream, bool converting) {
   const std::string dictionary = read_npy_dictionary(stream);
   const std::string_view descr = npy_entry(dictionary, "descr");
   if (descr[0] == '[') throw InputError("the array is structured; save one of plain numbers");
@@ -108,8 +109,14 @@ NpyHeader read_npy_header(std::istream& stream) {
   if (close == std::string_view::npos || code >= close) throw_damaged_npy("descr");
   const std::string_view order = npy_entry(dictionary, "fortran_order");
   if (!order.starts_with("True") && !order.starts_with("False")) throw_damaged_npy("fortran_order");
-  return {npy_dtype(descr.substr(code, close - code)), npy_dims(npy_entry(dictionary, "shape")),
-          descr[1] == '>', order[0] == 'T'};
+  std::string_view type = descr.substr(code, close - code);
+  auto from = ConvertedNpy::From::kSameType;
+  if (converting && (type == "f8" || type == "b1")) {
+    from = type == "f8" ? ConvertedNpy::From::kFloat64 : ConvertedNpy::From::kBool;
+    type = type == "f8" ? "i8" : "u1";  // as wide, to carry the bytes
+  }
+  return {npy_dtype(type), npy_dims(npy_entry(dictionary, "shape")), descr[1] == '>',
+          order[0] == 'T', from};
 }
 
 void require_npy_payload(int64_t present, int64_t needed, const NpyHeader& header) {
@@ -134,10 +141,7 @@ Tensor from_fortran_order(const Tensor& source) {
   return target;
 }
 
-}  // namespace
-
-Tensor read_npy(std::istream& stream, int64_t max_bytes) {
-  const NpyHeader header = read_npy_header(stream);
+Tensor read_npy_payload(std::istream& stream, const NpyHeader& header, int64_t max_bytes) {
   const int64_t width = element_bytes(header.dtype);
   const int64_t bytes = checked_product({element_count(header.dims), width}, "the array's size");
   if (const std::streampos start = stream.tellg(); start >= 0) {  // a pipe can't tell
@@ -158,22 +162,48 @@ Tensor read_npy(std::istream& stream, int64_t max_bytes) {
   return tensor;
 }
 
-Tensor read_npy(const std::string& path, int64_t max_bytes) {
+Tensor rounded_from_float64(const Tensor& bits) {
+  Tensor rounded(DType::kF32, bits.dims());
+  std::ranges::transform(bits.values<int64_t>(), rounded.data<float>(), [](int64_t value) {
+    return static_cast<float>(std::bit_cast<double>(value));
+  });
+  return rounded;
+}
+
+ConvertedNpy read_npy_file(const std::string& path, int64_t max_bytes, bool converting) {
   std::ifstream file(path, std::ios::binary);
   if (!file) throw InputError(fmt::format("{}: can't read: {}", path, std::strerror(errno)));
   try {
-    return read_npy(file, max_bytes);
+    const NpyHeader header = read_npy_header(file, converting);
+    Tensor tensor = read_npy_payload(file, header, max_bytes);
+    if (header.from == ConvertedNpy::From::kFloat64) tensor = rounded_from_float64(tensor);
+    return {std::move(tensor), header.from};
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path, error.what()));
   }
 }
 
-std::string encode_npy(const Tensor& tensor) {
+}  // namespace
+
+Tensor read_npy(std::istream& stream, int64_t max_bytes) {
+  return read_npy_payload(stream, read_npy_header(stream, false), max_bytes);
+}
+
+Tensor read_npy(const std::string& path, int64_t max_bytes) {
+  return read_npy_file(path, max_bytes, false).tensor;
+}
+
+ConvertedNpy read_npy_converting(const std::string& path, int64_t max_bytes) {
+  return read_npy_file(path, max_bytes, true);
+}
+
+std::string encode_npy(const Tensor& tensor, bool as_bool) {
   std::string shape;
   for (const int64_t dim : tensor.dims()) shape += fmt::format("{}, ", dim);
-  std::string dictionary = fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({})}}",
-                                       element_bytes(tensor.dtype()) == 1 ? '|' : '<',
-                                       kNpyTypeCodes[static_cast<size_t>(tensor.dtype())], shape);
+  std::string dictionary =
+      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({})}}",
+                  element_bytes(tensor.dtype()) == 1 ? '|' : '<',
+                  as_bool ? "b1" : kNpyTypeCodes[static_cast<size_t>(tensor.dtype())], shape);
   // The data start at a multiple of 64, after the magic, version, length, dictionary and newline.
   constexpr int64_t kPreamble = 10;
   const int64_t length = round_up(kPreamble + std::ssize(dictionary) + 1, 64) - kPreamble;

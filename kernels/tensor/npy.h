@@ -1,5 +1,5 @@
 // NumPy's .npy files, format versions 1 to 3, in either byte order and either axis order. A type
-// that a Tensor can't hold, such as float64, is refused by name and never converted.
+// that a Tensor can't hold, such as float64, is refused by name unless the caller asks otherwise.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +16,16 @@ namespace systolab {
 Tensor read_npy(const std::string& path, int64_t max_bytes = std::numeric_limits<int64_t>::max());
 Tensor read_npy(std::istream& stream, int64_t max_bytes);
 
-// The bytes of the file.
-std::string encode_npy(const Tensor& tensor);
+// For a caller that has a use for two more types: float64 is rounded to f32, and bool becomes u8.
+struct ConvertedNpy {
+  enum class From { kSameType, kFloat64, kBool };
+
+  Tensor tensor;
+  From from;
+};
+ConvertedNpy read_npy_converting(const std::string& path, int64_t max_bytes);
+
+// The bytes of the file. With `as_bool`, a u8 tensor is written as NumPy's bool.
+std::string encode_npy(const Tensor& tensor, bool as_bool = false);
 
 }  // namespace systolab

@@ -56,5 +56,6 @@ std::string other_overlap_text(const Contest& contest);
 
 Sections cpu_sections(const Contest& contest);
 Sections array_sections(const Contest& contest);
+Sections network_sections(const Contest& contest);  // of `infer` and `sim --network`
 
 }  // namespace systolab

@@ -1,0 +1,34 @@
+// What `systolab demo` computes. It reads the user's data, and writes no file.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "systolab/bench/cli/command.h"
+#include "systolab/bench/interrupt.h"
+#include "systolab/kernels/tensor/tensor.h"
+#include "systolab/reports/row.h"
+#include "systolab/reports/text/sections.h"
+
+namespace systolab {
+
+Options demo_options();  // all but the outputs
+
+struct DemoOutput {
+  std::string name;
+  bool is_picture = false;
+};
+
+// In order. InputError for an unknown demo, or a flag that belongs to another.
+std::vector<DemoOutput> demo_outputs(const Arguments& arguments);
+
+struct DemoRun {
+  Results results;  // a row for each kind of product; the total has the answer too
+  Section answer;
+  std::vector<Tensor> outputs;  // as demo_outputs()
+};
+
+DemoRun run_demo(const Arguments& arguments,
+                 const InterruptCheck& check_interrupt = never_interrupt);
+
+}  // namespace systolab

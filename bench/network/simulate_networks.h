@@ -1,0 +1,14 @@
+// What `systolab sim --network` computes: the rows of `infer` on the array, without values.
+#pragma once
+
+#include "systolab/bench/cli/command.h"
+#include "systolab/bench/interrupt.h"
+#include "systolab/reports/row.h"
+
+namespace systolab {
+
+Options network_options();  // --network and --keep-batch-norm
+
+Results network_results(const Arguments& arguments, const InterruptCheck& check_interrupt);
+
+}  // namespace systolab

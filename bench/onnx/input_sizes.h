@@ -1,0 +1,51 @@
+// The sizes of a model's inputs: from flags where only shapes are needed, and from the user's
+// tensors where it runs.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "systolab/bench/cli/command.h"
+#include "systolab/sim/network/batch.h"
+
+namespace systolab {
+
+Option dim_option();
+
+struct SizeFlags {
+  explicit SizeFlags(const Arguments& arguments);
+
+  std::optional<int64_t> batch;
+  SymbolSizes dims;  // --dim
+};
+
+struct DeclaredSizes {
+  ProgramInputs inputs;
+  BatchChange batch;      // `to` is the batch, whether the model fixes it or not
+  std::string dims_used;  // ",sequence=128", to tell one size of a model from another
+};
+
+// The batch is the first axis of the first input. InputError for another axis that is left open.
+DeclaredSizes declared_sizes(const Graph& graph, const SizeFlags& flags);
+
+struct GivenInput {
+  std::string source;  // names it in messages
+  TensorType type;
+  Tensor values;  // empty for a type that no Tensor holds
+};
+
+// How the given tensors go through the model: at once, or in runs of `batch` samples.
+struct SampleRuns {
+  ProgramInputs inputs;  // of one run; may point into the given tensors
+  int64_t batch = 1, samples = 1;
+  std::vector<bool> is_cut;  // by input; the others are the same in each run
+
+  int64_t count() const;
+};
+
+// InputError for a tensor of the wrong type or shape.
+SampleRuns match_inputs(const Graph& graph, const std::vector<GivenInput>& given,
+                        std::optional<int64_t> batch);
+
+}  // namespace systolab

@@ -1,0 +1,73 @@
+#include "systolab/bench/onnx/onnx_workload.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+
+#include "systolab/bench/console.h"
+#include "systolab/bench/onnx/model.h"
+#include "systolab/bench/text.h"
+#include "systolab/sim/network/operator_table.h"
+
+namespace systolab {
+namespace {
+
+std::vector<Layer> product_layers(const Program& program, const BatchChange& batch,
+                                  const std::string& path) {
+  std::vector<Layer> layers;
+  std::map<std::string, int64_t> uncounted;
+  for (const Instruction& instruction : program.instructions) {
+    if (instruction.operation.product) {
+      layers.push_back(naming(instruction.description(),
+                              [&] { return product_layer(program, instruction, batch); }));
+    } else if (is_product(instruction.op) && !instruction.unknown_because.empty()) {
+      throw InputError(fmt::format("the shape of {} is not known, because of {}",
+                                   instruction.description(), instruction.unknown_because));
+    } else if (is_product(instruction.op)) {
+      layers.push_back(
+          {.name = instruction.name, .shape = ConvShape({}), .skipped = instruction.refusal});
+      warn(fmt::format("{}: {} is skipped: {}", path, instruction.description(),
+                       instruction.refusal));
+    } else if (instruction.hides_products || does_matrix_work(instruction.op)) {
+      ++uncounted[instruction.op];
+    }
+  }
+  std::vector<std::string> kinds;
+  kinds.reserve(uncounted.size());
+  for (const auto& [op, count] : uncounted) kinds.push_back(fmt::format("{} {}", count, op));
+  const std::string left_out =
+      fmt::format("matrix work in these nodes is not counted: {}", joined(kinds, ", "));
+  if (layers.empty()) {
+    throw InputError("the model has no Conv, Gemm or MatMul node" +
+                     (kinds.empty() ? "" : "; " + left_out));
+  }
+  if (!kinds.empty()) warn(fmt::format("{}: {}", path, left_out));
+  return layers;
+}
+
+}  // namespace
+
+bool is_onnx_path(const std::string& path) { return lower_case(path).ends_with(".onnx"); }
+
+std::string model_name(const std::string& path) { return std::filesystem::path(path).stem(); }
+
+Workload read_onnx_workload(const std::string& path, const SizeFlags& flags) {
+  OnnxModel model = read_onnx_model(path);
+  return naming(path, [&] {
+    const DeclaredSizes sizes = declared_sizes(model.graph, flags);
+    const Program program = plan_program(std::move(model.graph), sizes.inputs, false);
+    return Workload{model_name(path) + sizes.dims_used, product_layers(program, sizes.batch, path),
+                    flags.batch};
+  });
+}
+
+Layer product_layer(const Program& program, const Instruction& instruction,
+                    const BatchChange& batch) {
+  return {.name = instruction.name,
+          .shape = batch.shape_of(program, instruction),
+          .batch_in_groups = has_batch_in_groups(program, instruction),
+          .batch = batch.to};
+}
+
+}  // namespace systolab

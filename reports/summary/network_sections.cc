@@ -1,0 +1,111 @@
+#include <fmt/core.h>
+
+#include "systolab/reports/identity.h"
+#include "systolab/reports/summary/contest.h"
+#include "systolab/reports/text/numbers.h"
+
+namespace systolab {
+namespace {
+
+struct NetworkColumn {
+  const char* heading;
+  const char* key;
+  std::string (*format)(double) = nullptr;  // a count without one
+};
+using NetworkColumns = std::vector<NetworkColumn>;
+
+std::string rate_text(double rate) {
+  return rate < 1000   ? fmt::format("{:.4g}", rate)
+         : rate < 1e18 ? count_text(static_cast<int64_t>(rate + 0.5))
+                       : "-";
+}
+
+Table network_table(Table table, const NetworkColumns& columns, const Entrants& rows) {
+  for (const NetworkColumn& column : columns) {
+    table.columns.push_back({column.heading});
+    for (size_t i = 0; i < rows.size(); ++i) {
+      table.rows[i].push_back(column.format ? figure_text(rows[i], column.key, column.format)
+                                            : count_cell(rows[i], column.key));
+    }
+  }
+  return table;
+}
+
+// Exporters name a layer by its whole path in the model, and its end says most.
+std::string end_of_name(const std::string& name, size_t most) {
+  if (name.size() <= most) return name;
+  size_t start = name.size() - most + 3;
+  while ((name[start] & 0xC0) == 0x80) ++start;
+  return "..." + name.substr(start);
+}
+
+Table network_layer_table(const Contest& contest, size_t impl) {
+  static const NetworkColumns kOfArray = {{"array cycles", "array_cycles"},
+                                          {"vector cycles", "vector_cycles"},
+                                          {"utilization", "utilization", percent_text},
+                                          {"DRAM read", "dram_read_bytes", bytes_text},
+                                          {"DRAM write", "dram_write_bytes", bytes_text},
+                                          {"buffer", "buffer_bytes", bytes_text}};
+  static const NetworkColumns kOfHost = {{"MACs", "macs"},
+                                         {"host time", "time_ns", duration_text},
+                                         {"of peak", "utilization", percent_text}};
+  Table table{{{"layer", Align::kLeft}, {"operators", Align::kLeft}}};
+  Entrants rows;
+  for (const Entrants& layer : contest.layers) {
+    if (layer[impl] == nullptr) continue;
+    rows.push_back(layer[impl]);
+    const std::string fallback = layer[impl]->text("fallback_impl").value_or("");
+    table.rows.push_back({end_of_name(layer_text(layer), 40),
+                          layer[impl]->text("op").value_or("") +
+                              (fallback.empty() ? "" : fmt::format(" (on {})", fallback))});
+  }
+  return network_table(std::move(table), is_array_row(*contest.settings) ? kOfArray : kOfHost,
+                       rows);
+}
+
+Table network_total_table(const Contest& contest) {
+  static const NetworkColumns kOfArray = {
+      {"array cycles", "array_cycles"},
+      {"vector cycles", "vector_cycles"},
+      {"cycles", "cycles"},
+      {"utilization", "utilization", percent_text},
+      {"DRAM read", "dram_read_bytes", bytes_text},
+      {"DRAM write", "dram_write_bytes", bytes_text},
+      {"buffer high-water", "buffer_high_water_bytes", bytes_text},
+      {"chip time", "modelled_time_ns", duration_text},
+      {"inferences/s", "inferences_per_second", rate_text}};
+  static const NetworkColumns kOfHost = {{"MACs", "macs"},
+                                         {"host time", "time_ns", duration_text},
+                                         {"host cycles", "cycles"},
+                                         {"of peak", "utilization", percent_text},
+                                         {"inferences/s", "inferences_per_second", rate_text}};
+  Table table{{{"total", Align::kLeft}}};
+  for (const std::string& impl : contest.impls) table.rows.push_back({impl});
+  return network_table(std::move(table), is_array_row(*contest.settings) ? kOfArray : kOfHost,
+                       contest.totals);
+}
+
+}  // namespace
+
+Sections network_sections(const Contest& contest) {
+  // The heading and the verdict are those of any workload on the array.
+  const Sections usual = is_array_row(*contest.settings)
+                             ? array_sections(contest)
+                             : Sections{{workload_text(*contest.settings)}};
+  Sections sections;
+  for (size_t impl = 0; impl < contest.impls.size(); ++impl) {
+    sections.push_back(
+        {fmt::format("{}; the whole network on {}", usual.front().heading, contest.impls[impl]),
+         network_layer_table(contest, impl)});
+  }
+  sections.push_back({"", network_total_table(contest), usual.back().notes});
+  const Row* total = contest.totals.front();
+  if (total != nullptr && total->integer("samples") > total->integer("batch")) {
+    sections.back().notes.push_back(
+        fmt::format("{} samples ran {} at a time; the figures are for one run.",
+                    count_cell(total, "samples"), count_cell(total, "batch")));
+  }
+  return sections;
+}
+
+}  // namespace systolab

@@ -1,0 +1,27 @@
+// How a node's convolution or matrix product lies on the array, and the reordering of its tensors
+// that this takes. The array's address generators do that reordering, so it costs no cycles.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "systolab/sim/graph/operator_call.h"
+
+namespace systolab {
+
+struct Lowering {
+  std::optional<ConvShape> shape;  // empty when only the result's dimensions are known
+  Dims dims;                       // of the node's result
+  Dims by_channel;                 // makes one value for each output channel broadcast over it
+  bool bias_by_channel = false;    // otherwise a bias broadcasts by its own dimensions
+  bool batched_weights = false;
+  // Each gives the right elements in the right order, under any dimensions.
+  std::function<Tensor(const Tensor&)> input, weights;
+  std::function<Tensor(Tensor sums)> output;
+};
+
+Lowering lower_convolution(OperatorCall& call, size_t weights);
+Lowering lower_matmul(OperatorCall& call, size_t weights);
+Lowering lower_gemm(OperatorCall& call, size_t weights);
+
+}  // namespace systolab

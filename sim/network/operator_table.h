@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "systolab/sim/graph/operation.h"
+
+namespace systolab {
+
+// Null for an operator of which nothing is known. Some others give a shape and refuse to run.
+const Operator* operator_named(std::string_view name);
+
+bool is_product(std::string_view name);  // one of those that run on the array
+
+// Whether the operator is any kind of convolution or matrix product, or has some inside.
+bool does_matrix_work(std::string_view name);
+
+}  // namespace systolab

@@ -1,0 +1,182 @@
+#include "systolab/sim/network/products.h"
+
+#include <fmt/core.h>
+
+#include "systolab/kernels/tensor/convolution.h"
+#include "systolab/sim/network/lowering.h"
+#include "systolab/sim/network/zero_points.h"
+#include "systolab/sim/vector_unit/operators.h"
+#include "systolab/sim/vector_unit/strided.h"
+
+namespace systolab {
+namespace {
+
+constexpr size_t kNoRole = SIZE_MAX;
+
+// Which input of the node is what. Only integer forms have a place for `input_zero`.
+struct ProductRoles {
+  size_t weights = 1, bias = kNoRole;
+  size_t input_scale = kNoRole, input_zero = kNoRole;
+  size_t weight_scale = kNoRole, weight_zero = kNoRole;
+  size_t output_scale = kNoRole, output_zero = kNoRole;
+
+  bool is_integer() const { return input_zero != kNoRole; }
+};
+
+constexpr ProductRoles kRealRoles = {1, 2};
+constexpr ProductRoles kDequantizingRoles = {1, 2, 3, 4, 5, 6};
+constexpr ProductRoles kIntegerRoles = {.input_zero = 2, .weight_zero = 3};
+constexpr ProductRoles kQLinearRoles = {3, 8, 1, 2, 4, 5, 6, 7};
+constexpr ProductRoles kQGemmRoles = {3, 6, 1, 2, 4, 5, 7, 8};
+
+// What the vector unit does to the array's sums.
+struct Epilogue {
+  Lowering lowering;
+  ProductRoles roles;
+  TensorType type;
+  Dims bias_dims;
+  float alpha, beta;
+
+  Tensor bias(const Operands& in) const { return reshaped(in[roles.bias].clone(), bias_dims); }
+
+  Tensor with_real_bias(Tensor values, const Operands& in) const {
+    if (!in.find(roles.bias) || in[roles.bias].dtype() != DType::kF32) return values;
+    return combine<float>(values, bias(in),
+                          [factor = beta](float x, float b) { return x + factor * b; });
+  }
+
+  Tensor finish_real(Tensor sums, const Operands& in) const {
+    if (alpha != 1) sums = map_values<float>(sums, [&](float x) { return alpha * x; });
+    return with_real_bias(std::move(sums), in);
+  }
+
+  Tensor finish_integer(Tensor sums, const Operands& in) const {
+    if (in.find(roles.bias) && in[roles.bias].dtype() == DType::kI32) {
+      sums = combine<int32_t>(sums, bias(in),
+                              [](int64_t x, int64_t b) { return static_cast<int32_t>(x + b); });
+    }
+    if (!in.find(roles.input_scale)) return sums;
+    const float input_scale = alpha * *in[roles.input_scale].data<float>();
+    const float output_scale =
+        in.find(roles.output_scale) ? *in[roles.output_scale].data<float>() : 1;
+    Tensor scales = map_values<float>(
+        in[roles.weight_scale], [&](float scale) { return input_scale * scale / output_scale; });
+    scales.reshape(scales.size() == 1 ? Dims{} : lowering.by_channel);
+    Tensor scaled =
+        with_real_bias(combine<float>(cast_to(sums, DType::kF32), scales, std::multiplies<>{}), in);
+    if (type.element == Element::kF32) return scaled;
+    const Tensor zero_point = reshaped(in[roles.output_zero].clone(), {});
+    return quantized(scaled, &zero_point, type.dtype());
+  }
+
+  Tensor operator()(Tensor sums, const Tensor& input, const Tensor& weights,
+                    const Operands& in) const {
+    if (roles.is_integer()) {
+      subtract_zero_points(
+          *lowering.shape, input, signed_zero_point(in.find(roles.input_zero), in[0].dtype()),
+          weights, signed_zero_point(in.find(roles.weight_zero), in[roles.weights].dtype()), sums);
+    }
+    sums = reshaped(lowering.output(std::move(sums)), lowering.dims);
+    return roles.is_integer() ? finish_integer(std::move(sums), in)
+                              : finish_real(std::move(sums), in);
+  }
+};
+
+// Returns the result's element type.
+Element check_quantization(OperatorCall& call, const ProductRoles& roles,
+                           const Lowering& lowering) {
+  if (!is_8_bit(call.type(0).element) || !is_8_bit(call.type(roles.weights).element)) {
+    call.refuse("only 8-bit integer operands are supported");
+  }
+  if (lowering.shape && lowering.shape->k() > kMaxInt8Taps) {
+    call.refuse(fmt::format("sums of more than {} int8 products could overflow", kMaxInt8Taps));
+  }
+  call.require_same_element(roles.input_zero, 0);
+  call.require_same_element(roles.weight_zero, roles.weights);
+  for (const size_t role : {roles.input_scale, roles.input_zero, roles.weight_scale,
+                            roles.weight_zero, roles.output_scale, roles.output_zero}) {
+    if (!call.has(role) || call.type(role).size() == 1) continue;
+    const bool of_weights = role == roles.weight_scale || role == roles.weight_zero;
+    if (!of_weights || call.dims(role).back() != call.type(role).size() ||
+        call.type(role).size() != element_count(lowering.by_channel)) {
+      call.refuse("scales and zero points are supported by tensor, and for weights by channel");
+    }
+  }
+  if (roles.input_scale == kNoRole) return Element::kI32;
+  const bool requantizes = call.has(roles.output_scale);
+  for (const size_t role : {roles.input_scale, roles.weight_scale,
+                            requantizes ? roles.output_scale : roles.input_scale}) {
+    if (call.type(role).element != Element::kF32) call.refuse("only f32 scales are supported");
+  }
+  const bool has_real_bias = roles.output_scale == kNoRole;
+  if (call.has(roles.bias) &&
+      call.type(roles.bias).element != (has_real_bias ? Element::kF32 : Element::kI32)) {
+    call.refuse(
+        fmt::format("a bias of {} is not supported", name_of(call.type(roles.bias).element)));
+  }
+  return requantizes ? call.type(roles.output_zero).element : Element::kF32;
+}
+
+Product product_of(const Epilogue& epilogue) {
+  const ConvShape& shape = *epilogue.lowering.shape;
+  const bool integer = epilogue.roles.is_integer();
+  const auto operand = [=](const auto& reorder, size_t input, const Dims& dims) -> Compute {
+    return [=](const Operands& in) {
+      Tensor values = reshaped(reorder(in[input]), dims);
+      return integer ? to_signed_bytes(std::move(values)) : std::move(values);
+    };
+  };
+  return {shape,
+          integer ? DType::kI8 : DType::kF32,
+          epilogue.roles.weights,
+          epilogue.lowering.batched_weights,
+          operand(epilogue.lowering.input, 0, shape.input_dims(Layout::kNchw)),
+          operand(epilogue.lowering.weights, epilogue.roles.weights, shape.weight_dims()),
+          epilogue};
+}
+
+Operation plan_product(OperatorCall& call, const Lowering& lowering, const ProductRoles& roles) {
+  if (!roles.is_integer()) call.refuse_unless_f32();
+  const Element element =
+      roles.is_integer() ? check_quantization(call, roles, lowering) : call.type(0).element;
+  Epilogue epilogue = {
+      lowering, roles, {element, lowering.dims}, {}, call.real("alpha", 1), call.real("beta", 1)};
+  if (call.has(roles.bias)) {
+    epilogue.bias_dims = lowering.bias_by_channel ? lowering.by_channel : call.dims(roles.bias);
+    call.require_size(roles.bias, element_count(epilogue.bias_dims));
+    require_broadcast(epilogue.bias_dims, lowering.dims);
+  }
+  // An integer form adds zero points and bias as one offset, and then scales.
+  const int64_t passes = roles.is_integer() ? (roles.input_scale == kNoRole ? 1 : 2)
+                                            : call.has(roles.bias) || epilogue.alpha != 1;
+  Operation operation = operation_of(Operation::Kind::kLayer, epilogue.type, passes, nullptr);
+  if (lowering.shape) operation.product = product_of(epilogue);
+  return operation;
+}
+
+template <auto lower, const ProductRoles& kRoles>
+Operation plan_form(OperatorCall& call) {
+  return plan_product(call, lower(call, kRoles.weights), kRoles);
+}
+
+}  // namespace
+
+std::vector<Operator> product_operators() {
+  constexpr std::string_view kOfConv = "auto_pad dilations group kernel_shape pads strides";
+  constexpr std::string_view kOfGemm = "alpha beta broadcast transA transB";
+  return {
+      {"Conv", kOfConv, plan_form<lower_convolution, kRealRoles>},
+      {"Conv, dequantizing", kOfConv, plan_form<lower_convolution, kDequantizingRoles>},
+      {"ConvInteger", kOfConv, plan_form<lower_convolution, kIntegerRoles>},
+      {"QLinearConv", kOfConv, plan_form<lower_convolution, kQLinearRoles>},
+      {"Gemm", kOfGemm, plan_form<lower_gemm, kRealRoles>},
+      {"Gemm, dequantizing", kOfGemm, plan_form<lower_gemm, kDequantizingRoles>},
+      {"com.microsoft.QGemm", "alpha transA transB", plan_form<lower_gemm, kQGemmRoles>},
+      {"MatMul", "", plan_form<lower_matmul, kRealRoles>},
+      {"MatMul, dequantizing", "", plan_form<lower_matmul, kDequantizingRoles>},
+      {"MatMulInteger", "", plan_form<lower_matmul, kIntegerRoles>},
+      {"QLinearMatMul", "", plan_form<lower_matmul, kQLinearRoles>},
+  };
+}
+
+}  // namespace systolab
