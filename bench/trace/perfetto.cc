@@ -21,6 +21,8 @@ constexpr int64_t kMaxTimelineCycles = 2'000'000'000;
 
 // In the order of Phase.
 constexpr std::array kPhaseNames = {"load", "stream", "drain", "stall", "DRAM read", "DRAM write"};
+// Viewers sort tracks by tid. Drain is last, as the only phase that can need several.
+constexpr std::array<int64_t, kPhaseNames.size()> kFirstTids = {4, 5, 6, 3, 1, 2};
 
 // One run as a process with a track for each phase. Slices on a track must not overlap, so a
 // phase gets more tracks when several folds are in it at once.
@@ -55,8 +57,7 @@ class TimelineProcess {
       tid = tracks.front().tid;
       tracks.pop_front();
     } else {
-      // Viewers sort by tid. No more folds drain at once than the array has rows and columns.
-      tid = static_cast<int64_t>(phase + 1) * 4 * kMaxModelledSide + std::ssize(tracks);
+      tid = kFirstTids[phase] + std::ssize(tracks);
       stream_ << fmt::format(
           R"(,{}{{"name":"thread_name","ph":"M","pid":{},"tid":{},"args":{{"name":"{}"}}}})", '\n',
           pid_, tid, kPhaseNames[phase]);
@@ -116,7 +117,8 @@ void write_perfetto(std::ostream& stream, const TraceRequest& request) {
   stream << "{\"traceEvents\":[";
   int64_t pid = 0;
   for (const TracedRun& run : request.runs) {
-    const std::string name = request.heading + ", " + run.title() + " (1 us stands for 1 cycle)";
+    // Viewers cut the middle out of a long name.
+    const std::string name = fmt::format("{}: {} (1 us = 1 cycle)", run.title(), request.heading);
     stream << (++pid == 1 ? "\n" : ",\n")
            << fmt::format(R"({{"name":"process_name","ph":"M","pid":{},"args":{{"name":{}}}}})",
                           pid, json_string(name));

@@ -157,6 +157,8 @@ def test_the_timeline_adds_up_to_the_model(systolab, dataflow, overlap):
     assert total("stall", "cycles") == row["stall_cycles"] > 0
     assert total("DRAM read", "bytes") == pytest.approx(row["dram_read_bytes"])
     assert total("DRAM write", "bytes") == pytest.approx(row["dram_write_bytes"])
+    tracks = set(picked(slices, "tid", "name"))
+    assert len(tracks) == len({tid for tid, _ in tracks})
     for first, second in itertools.pairwise(picked(slices, "tid", "ts", "dur")):
         assert first[0] != second[0] or first[1] + first[2] <= second[1]
 

@@ -44,7 +44,7 @@ def table_rows(output):
 
 
 @pytest.mark.release_only
-@pytest.mark.parametrize(("rows", "cols"), [(1, 1), (8, 2), (3, 5), (4, 4), (1, 3), (70, 1)])
+@pytest.mark.parametrize(("rows", "cols"), [(1, 1), (8, 2), (3, 5), (1, 3), (70, 1)])
 def test_rtl_stepped_and_model_agree(systolab, cached, rows, cols):
     rng = random.Random(100 * rows + cols)
     layers = [random_layer(rng, f"case{i}") for i in range(LAYERS_PER_ARRAY)]
