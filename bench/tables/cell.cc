@@ -13,8 +13,9 @@
 namespace systolab {
 namespace {
 
-// 1.000 is a thousand in one country and one in another.
+// 1.000 is a thousand in one country and one in another. 1.000E+03 is a thousand in both.
 bool may_group_thousands(std::string_view text) {
+  if (text.find_first_of("eE") != std::string_view::npos) return false;
   const size_t mark = text.find_first_not_of("0123456789");
   if (mark == 0 || mark > 3 || text[0] == '0') return false;
   const size_t group_end = std::min(text.find_first_not_of("0123456789", mark + 1), text.size());

@@ -38,6 +38,10 @@ class LayerFields {
  public:
   void set(LayerKey key, std::string_view text);  // InputError for a bad value or a second one
   bool has(LayerKey key) const { return value(key).has_value(); }
+  const std::string& name() const { return name_; }
+  const std::optional<int64_t>& value(LayerKey key) const {
+    return values_[static_cast<size_t>(key)];
+  }
 
   bool is_matmul() const;
   bool applies(LayerKey key) const;  // to this kind of layer: a product has no stride
@@ -47,10 +51,6 @@ class LayerFields {
   Layer layer() const;  // InputError names the key and the cause
 
  private:
-  const std::optional<int64_t>& value(LayerKey key) const {
-    return values_[static_cast<size_t>(key)];
-  }
-
   std::array<std::optional<int64_t>, kLayerKeyCount> values_;
   std::string name_;
 };

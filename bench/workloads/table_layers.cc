@@ -7,15 +7,30 @@
 
 #include "systolab/bench/read_file.h"
 #include "systolab/bench/tables/cell.h"
+#include "systolab/bench/text.h"
 #include "systolab/bench/workloads/layer_limit.h"
 #include "systolab/kernels/tensor/error.h"
 
 namespace systolab {
 namespace {
 
-// "#3" is a name.
+// "#3" is a name, and "#N/A", "#REF!" and "#NAME?" are a spreadsheet's errors.
 bool is_comment(std::string_view cell) {
-  return cell.starts_with('#') && !starts_like_a_number(cell.substr(1));
+  if (!cell.starts_with('#') || starts_like_a_number(cell.substr(1)) || cell == "#N/A")
+    return false;
+  return cell.find(' ') != std::string_view::npos || !(cell.ends_with('!') || cell.ends_with('?'));
+}
+
+// A cell of one word that starts with # stays, to be refused: as a remark it would take the
+// default.
+std::string_view without_remark(std::string_view cell) {
+  if (cell.starts_with('#') && cell.find(' ') == std::string_view::npos) return cell;
+  return trimmed(cell.substr(0, cell.find('#')));
+}
+
+bool names_a_total(std::string_view name) {
+  const std::string word = folded_key(name);
+  return word == "total" || word == "totals" || word == "subtotal" || word == "grandtotal";
 }
 
 ConvParams padded_to_round_up(ConvParams p) {
@@ -71,15 +86,29 @@ class TableBody {
 
   void read_row(const CsvRow& row) {
     if (is_comment(row.cells[0])) {
-      if (std::ranges::count_if(row.cells, starts_like_a_number) >= 3) commented_out_.add(row.line);
+      if (std::ranges::count_if(row.cells, starts_like_a_number) >= 2) commented_out_.add(row.line);
     } else if (is_section_title(row)) {
       titles_.add(row.line);
     } else if (!repeats_header(row)) {
       check_unnamed_cells(row);
       const LayerFields fields = fields_of(row);
+      if (is_total_row(row.line, fields)) return;
       require_all_cells(row, fields);
       add_layer(row.line, fields);
     }
+  }
+
+  // A spreadsheet's row of totals would pass for one huge layer.
+  bool is_total_row(int64_t line, const LayerFields& fields) {
+    const bool named_so = names_a_total(fields.name());
+    bool holds_sums = true;
+    for (size_t key = 0; key < kLayerKeyCount; ++key) {
+      const std::optional<int64_t> value = fields.value(static_cast<LayerKey>(key));
+      if (value && *value != column_sums_[key]) holds_sums = false;
+      if (!named_so) column_sums_[key] += value.value_or(0);
+    }
+    if (named_so) (holds_sums ? totals_ : named_total_).add(line);
+    return named_so && holds_sums;
   }
 
   LayerFields fields_of(const CsvRow& row) const {
@@ -87,8 +116,7 @@ class TableBody {
     for (size_t column = 0; column < header_.keys.size(); ++column) {
       const std::optional<LayerKey> key = header_.keys[column];
       std::string_view cell = row.cell(column);
-      if (key != LayerKey::kName) cell = cell.substr(0, cell.find('#'));
-      cell = cell.substr(0, cell.find_last_not_of(' ') + 1);
+      if (key != LayerKey::kName) cell = without_remark(cell);
       try {
         if (key && !cell.empty()) fields.set(*key, cell);
       } catch (const InputError& error) {
@@ -100,6 +128,10 @@ class TableBody {
 
   // An empty cell takes its default. A row that ends early may have lost any of its cells.
   void require_all_cells(const CsvRow& row, const LayerFields& fields) const {
+    const std::optional<size_t> m_column = header_.column_of(LayerKey::kM);
+    if (m_column && !fields.is_matmul() && !header_.column_of(LayerKey::kChannels)) {
+      fail_at(row, *m_column, "m is missing");
+    }
     const std::optional<ConvKey> missing = fields.missing_key();
     const bool is_topology = header_.scalesim_conv || header_.in_scalesim_order;
     for (size_t column = 0; column < header_.keys.size(); ++column) {
@@ -183,6 +215,10 @@ class TableBody {
                           ": sparsity is not modelled, so these layers are run dense");
     if (!unnamed_.empty())
       source_.add_warning(unnamed_.text() + ": ignoring cells that have no heading");
+    if (!named_total_.empty())
+      source_.add_warning(named_total_.text() + ": named like a total, but run as a layer");
+    if (!totals_.empty())
+      source_.add_note(totals_.text() + ": left out as the total of the rows above");
     if (!commented_out_.empty())
       source_.add_note(commented_out_.text() + ": left out as commented with #");
     if (!titles_.empty())
@@ -206,7 +242,8 @@ class TableBody {
   OutputRounding rounding_;
   std::vector<Layer> layers_;
   int64_t expanded_name_bytes_ = 0;
-  LineList commented_out_, titles_, unnamed_, sparse_, rounded_down_;
+  std::array<int64_t, kLayerKeyCount> column_sums_{};
+  LineList commented_out_, titles_, totals_, named_total_, unnamed_, sparse_, rounded_down_;
 };
 
 }  // namespace

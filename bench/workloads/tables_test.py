@@ -72,6 +72,8 @@ SAVED_FORMS = {
     "comments": "# sizes\n" + CLEAN.replace("head", "# the last\nhead"),
     "repeated header": CLEAN.replace("head", CLEAN.splitlines()[0] + "\nhead"),
     "decimal points": CLEAN.replace("64", "64.0"),
+    "exponents": CLEAN.replace("64", "6.400E+01"),
+    "row of totals": CLEAN + "Total,14,67,72,,\n",
     "decimal commas": CLEAN.replace(",", ";").replace("64", "64,00"),
     "topology": TOPOLOGY + "stem, 9, 9, 3, 3, 3, 64, 2,\nhead, 5, 5, 1, 1, 64, 8, 1,\n",
     "width twice": TOPOLOGY.replace("IFMAP Height", "IFMAP Width")
@@ -95,6 +97,9 @@ def test_a_saved_form_reads_as_the_clean_file(systolab, form):
         (CLEAN.replace(",8,", ",1,024,"), "line 3, column 7", "more cells than the header"),
         (CLEAN.replace(",8,", ",,"), "line 3, column 4", "filters is missing"),
         (CLEAN.replace(",1,1\n", ",1\n"), "line 3, column 6", "stride is missing"),
+        (CLEAN.replace(",3,2\n", ",3,#DIV/0!\n"), "line 2, column 6", "'#DIV/0!'"),
+        ("m,n,k\n1,2,3\n#N/A,2,3\n", "line 3, column 1", "'#N/A'"),
+        ("name,m,n,k\na,1,2,3\nb\n", "line 3, column 2", "m is missing"),
         (CLEAN + "tail\n", "line 4, column 2", "size is missing"),
         (CLEAN.replace("head", '"head'), "line 3, column 1", "quote"),
         (CLEAN.replace("stride", "Size"), "line 1, column 6", "second column"),
@@ -130,6 +135,8 @@ def test_names_stay_whole_and_distinct(systolab):
         (TOPOLOGY + "a,9,9,3,3,3,4,1,2:4,\n", "dense"),
         (TOPOLOGY + "a,8,8,3,3,3,4,2,\nb,8,8,3,3,3,4,4,\n", "note: w.csv: lines 2, 3: the output"),
         ("name,m,n,k\na,1,2,3\n# b,1,2,3\n", "line 3: left out"),
+        ("name,m,n,k\na,1,2,3\nb,1,2,3\nTOTAL,2,4,6\n", "line 4: left out as the total"),
+        ("name,m,n,k\na,1,2,3\nb,1,2,3\nTOTAL,2,4,7\n", "line 4: named like a total"),
     ],
 )
 def test_one_remark_says_what_was_not_done(systolab, text, remark):
