@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(systolab VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SYSTOLAB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(SYSTOLAB_PYTHON_MODULE "Build the Python package's extension module" OFF)
 option(SYSTOLAB_WERROR "Treat compiler warnings as errors" OFF)
 set(SYSTOLAB_DATA_DIR "${PROJECT_SOURCE_DIR}/../shared/data"
     CACHE PATH "Other projects' workloads and models; tests that need them run when it exists")
@@ -25,6 +26,7 @@ find_package(PkgConfig REQUIRED)
 set_property(TARGET hwy::hwy APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
              "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
+include(GNUInstallDirs)
 include(cmake/Boxes.cmake)
 include(cmake/Embed.cmake)
 include(cmake/Tests.cmake)
@@ -34,3 +36,9 @@ add_subdirectory(kernels)
 add_subdirectory(sim)
 add_subdirectory(reports)
 add_subdirectory(bench)
+add_subdirectory(library)
+if(SYSTOLAB_PYTHON_MODULE)
+  add_subdirectory(python)
+endif()
+
+include(cmake/Package.cmake)

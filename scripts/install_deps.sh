@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing. Usage: install_deps.sh build|test|lint|fuzz...
+# Installs the Debian 12 packages that are missing. Usage: install_deps.sh build|package|test|lint|fuzz...
 set -euo pipefail
 
 build=(
@@ -9,6 +9,9 @@ build=(
   libcsv-dev libinih-dev
   libonnx-dev libprotobuf-dev libpng-dev
   python3 python3-jinja2 python3-matplotlib
+)
+package=(
+  dpkg-dev file python3-dev python3-venv
 )
 test=(
   libgtest-dev libgmock-dev librapidcheck-dev
@@ -29,6 +32,7 @@ wanted=()
 for group in "$@"; do
   case $group in
     build) wanted+=("${build[@]}") ;;
+    package) wanted+=("${package[@]}") ;;
     test) wanted+=("${test[@]}") ;;
     lint) wanted+=("${lint[@]}") ;;
     fuzz) wanted+=("${fuzz[@]}") ;;

@@ -9,15 +9,13 @@
 #include <optional>
 
 #include "systolab/bench/console.h"
+#include "systolab/bench/program_name.h"
 #include "systolab/bench/text.h"
 #include "systolab/bench/version.h"
 #include "systolab/kernels/tensor/error.h"
 
 namespace systolab {
 namespace {
-
-constexpr int kExitWrongValue = 1;
-constexpr int kExitBadInput = 2;
 
 bool is_flag_family(const Option& option) { return option.names.ends_with('*'); }
 
@@ -53,7 +51,6 @@ void take_flag_family(const Option& family, std::vector<std::string>& words, Arg
   std::erase_if(words, is_member);
 }
 
-// Empty when the user asked for help, which has then been printed.
 std::optional<Arguments> arguments_for(const Command& command, std::vector<std::string> words) {
   CLI::App app(command.summary, "systolab " + command.name);
   app.get_formatter()->column_width(32);
@@ -111,10 +108,8 @@ int run_command_line(const std::vector<Command>& commands, const std::vector<std
     return 0;
   }
   const Command& command = command_named(commands, words[0]);
-  std::optional<Arguments> arguments = arguments_for(command, {words.begin() + 1, words.end()});
-  if (!arguments) return 0;
-  arguments->add("command_line", "systolab " + shell_line(words));
-  return command.run(*arguments);
+  const auto arguments = parse_arguments(command, {words.begin() + 1, words.end()});
+  return arguments ? command.run(*arguments) : 0;
 }
 
 int failure(const char* message, int status) {
@@ -123,6 +118,15 @@ int failure(const char* message, int status) {
 }
 
 }  // namespace
+
+std::optional<Arguments> parse_arguments(const Command& command,
+                                         const std::vector<std::string>& words) {
+  std::optional<Arguments> arguments = arguments_for(command, words);
+  std::vector<std::string> line = {program_name, command.name};
+  line.insert(line.end(), words.begin(), words.end());
+  if (arguments) arguments->add("command_line", shell_line(line));
+  return arguments;
+}
 
 int dispatch(const std::vector<Command>& commands, const std::vector<std::string>& words) {
   try {

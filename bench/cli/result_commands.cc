@@ -33,15 +33,7 @@ int run_merge(const Arguments& arguments) {
   std::vector<MergePart> parts;
   for (const std::string& path : arguments.all("files"))
     parts.push_back({path, read_results(path)});
-  Results merged = merge_results(std::move(parts), arguments.is_on("allow-missing"));
-  if (const auto command = arguments.text("command_line")) merged.context.set("command", *command);
-
-  const auto cpus = values_under(run_contexts(merged), "cpu");
-  if (cpus.size() > 1 &&
-      std::ranges::any_of(merged.results, [](const Row& row) { return row.has("time_ns"); })) {
-    warn("the times were measured on different CPUs: " + listed(cpus));
-  }
-  warn_of_wrong_rows(merged, "");
+  const Results merged = merged_results(std::move(parts), arguments);
   output.write(merged);
   if (!arguments.has("json")) note("no file was written; -o FILE keeps the merged results");
   return 0;
@@ -89,6 +81,19 @@ int run_compare(const Arguments& arguments) {
 }
 
 }  // namespace
+
+Results merged_results(std::vector<MergePart> parts, const Arguments& arguments) {
+  Results merged = merge_results(std::move(parts), arguments.is_on("allow-missing"));
+  if (const auto command = arguments.text("command_line")) merged.context.set("command", *command);
+
+  const auto cpus = values_under(run_contexts(merged), "cpu");
+  if (cpus.size() > 1 &&
+      std::ranges::any_of(merged.results, [](const Row& row) { return row.has("time_ns"); })) {
+    warn("the times were measured on different CPUs: " + listed(cpus));
+  }
+  warn_of_wrong_rows(merged, "");
+  return merged;
+}
 
 Command merge_command() {
   return {

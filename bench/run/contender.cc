@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "systolab/bench/console.h"
+#include "systolab/bench/program_name.h"
 #include "systolab/bench/run/problem_bytes.h"
 #include "systolab/bench/text.h"
 #include "systolab/bench/workloads/layer_keys.h"
@@ -133,7 +134,7 @@ void Contender::record(const Timing& timing, std::string_view cycle_source) {
 }
 
 std::string Contender::repeating_command() const {
-  std::vector<std::string> words = {"systolab",
+  std::vector<std::string> words = {program_name,
                                     "run",
                                     shape_in_place(entry_->problem.shape),
                                     "--impl",

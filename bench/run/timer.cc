@@ -10,6 +10,7 @@
 
 #include "systolab/bench/text.h"
 #include "systolab/kernels/tensor/error.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/reports/files.h"
 
 namespace systolab {
@@ -43,6 +44,7 @@ class TaskBenchmark final : public benchmark::internal::Benchmark {
       : Benchmark(task.name.c_str()), task_(task), cycles_(cycles) {}
 
   void Run(benchmark::State& state) override {
+    poll_interrupt_hook();
     if (task_.before_repetition) task_.before_repetition();
     const uint64_t start = cycles_.now();
     for ([[maybe_unused]] auto iteration : state) task_.run();

@@ -75,14 +75,6 @@ std::string numpy_type_name(std::string_view code) {
   return fmt::format("'{}'", code);
 }
 
-DType npy_dtype(std::string_view code) {
-  const auto known = std::ranges::find(kNpyTypeCodes, code);
-  if (known != kNpyTypeCodes.end()) return static_cast<DType>(known - kNpyTypeCodes.begin());
-  throw InputError(fmt::format(
-      "the array is of type {}; convert it first, for example with .astype(numpy.float32)",
-      numpy_type_name(code)));
-}
-
 Dims npy_dims(std::string_view text) {
   const size_t close = text.find(')');
   if (text[0] != '(' || close == std::string_view::npos) throw_damaged_npy("shape");
@@ -184,6 +176,14 @@ ConvertedNpy read_npy_file(const std::string& path, int64_t max_bytes, bool conv
 }
 
 }  // namespace
+
+DType npy_dtype(std::string_view code) {
+  const auto known = std::ranges::find(kNpyTypeCodes, code);
+  if (known != kNpyTypeCodes.end()) return static_cast<DType>(known - kNpyTypeCodes.begin());
+  throw InputError(fmt::format(
+      "the array is of type {}; convert it first, for example with .astype(numpy.float32)",
+      numpy_type_name(code)));
+}
 
 Tensor read_npy(std::istream& stream, int64_t max_bytes) {
   return read_npy_payload(stream, read_npy_header(stream, false), max_bytes);

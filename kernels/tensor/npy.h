@@ -6,10 +6,14 @@
 #include <iosfwd>
 #include <limits>
 #include <string>
+#include <string_view>
 
 #include "systolab/kernels/tensor/tensor.h"
 
 namespace systolab {
+
+// `code` is NumPy's, without the byte order: "f4". InputError for a type that no Tensor holds.
+DType npy_dtype(std::string_view code);
 
 // A file that is cut short, or holds more than `max_bytes`, is refused before its tensor is
 // allocated. The InputError starts with the path.

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/sim/memory/scheduler.h"
 #include "systolab/sim/stepped/mac_events.h"
 #include "systolab/sim/stepped/pe_grid.h"
@@ -82,6 +83,7 @@ class SteppedEngine final : public SteppedArray {
       }
       pes.advance(std::span(controls).first(count), sequencer.passes());
       sequencer.forget_drained_passes();
+      poll_interrupt_hook();
     }
   }
 

@@ -1,0 +1,15 @@
+cmake_minimum_required(VERSION 3.25)
+set(CMAKE_BUILD_TYPE Release CACHE STRING "Times mean something only in an optimized build")
+project(contest LANGUAGES CXX)
+
+set(SYSTOLAB_REPOSITORY "" CACHE STRING "Fetch systolab from this Git URL; empty finds an installed one")
+if(SYSTOLAB_REPOSITORY)
+  include(FetchContent)
+  FetchContent_Declare(systolab GIT_REPOSITORY "${SYSTOLAB_REPOSITORY}" GIT_TAG main)
+  FetchContent_MakeAvailable(systolab)
+else()
+  find_package(systolab 0.1 REQUIRED)
+endif()
+
+add_executable(contest contest.cc)
+target_link_libraries(contest PRIVATE systolab::systolab)
