@@ -37,6 +37,15 @@ def test_bad_file(systolab, tmp_path, command, cause):
     assert (tmp_path / "out").read_text() == "kept"
 
 
+@pytest.mark.parametrize("command", ["export", "compare"])
+def test_an_output_never_replaces_the_results(systolab, tmp_path, command):
+    systolab("sim", "tutorial", "--json", "good.json")
+    results = (tmp_path / "good.json").read_text()
+    (tmp_path / "bad.json").write_text(results)
+    assert "would replace" in systolab.refusal(*COMMANDS[command][:-1], "./bad.json")
+    assert (tmp_path / "bad.json").read_text() == results
+
+
 def test_a_file_that_another_program_rewrote_reads_the_same(systolab, tmp_path):
     systolab("sweep", "tutorial", "--rows", "2,4", "--json", "a.json")
     document = json.loads((tmp_path / "a.json").read_text(), parse_int=float)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 #include "systolab/bench/cli/result_output.h"
 #include "systolab/bench/console.h"
@@ -28,6 +29,15 @@ void warn_of_wrong_rows(const Results& results, std::string_view consequence) {
   if (wrong > 0) warn(fmt::format("{} of the rows failed verification{}", wrong, consequence));
 }
 
+// Results can take hours to measure, and no export holds all of them.
+Results read_unless_overwritten(const std::string& path, const std::optional<std::string>& output) {
+  std::error_code absent;
+  if (output && std::filesystem::equivalent(path, *output, absent)) {
+    throw InputError(fmt::format("writing to {} would replace the results being read", *output));
+  }
+  return read_results(path);
+}
+
 int run_merge(const Arguments& arguments) {
   const ResultOutput output(arguments);
   std::vector<MergePart> parts;
@@ -42,7 +52,8 @@ int run_merge(const Arguments& arguments) {
 int run_export(const Arguments& arguments) {
   const ExportFormat& format =
       export_format_named(lower_case(arguments.text("format").value_or("")));
-  Results results = read_results(arguments.text("file").value_or(""));
+  Results results =
+      read_unless_overwritten(arguments.text("file").value_or(""), arguments.text("output"));
   warn_of_wrong_rows(results, ", and no dashboard format includes them");
   if (const auto missing = results.context.integer("missing_rows")) {
     warn(fmt::format("the file is unfinished: it lacks {} of its rows", count_text(*missing)));
@@ -68,13 +79,13 @@ int run_compare(const Arguments& arguments) {
   GateRules rules{.allow_missing = arguments.is_on("allow-missing"),
                   .allow_wrong = arguments.is_on("allow-wrong")};
   if (const auto text = arguments.text("threshold")) rules.threshold = threshold_from(*text);
-  const Results before = read_results(arguments.text("old").value_or(""));
-  const Results after = read_results(arguments.text("new").value_or(""));
+  const std::optional<std::string> markdown = arguments.text("markdown");
+  const Results before = read_unless_overwritten(arguments.text("old").value_or(""), markdown);
+  const Results after = read_unless_overwritten(arguments.text("new").value_or(""), markdown);
   const Comparison comparison = compare_results(before, after, rules);
   const Sections sections =
       comparison_sections(comparison, arguments.is_on("all") ? SIZE_MAX : kChangesShown);
 
-  const std::optional<std::string> markdown = arguments.text("markdown");
   if (markdown) write_file(*markdown, sections_markdown(sections));
   if (!markdown || !is_standard_output(*markdown)) print_text(sections_text(sections));
   return comparison.failures() > 0 ? 1 : 0;

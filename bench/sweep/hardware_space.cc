@@ -23,9 +23,13 @@ HardwareSpec unswept_hardware(const Arguments& arguments) {
 
 std::vector<int64_t> swept_side(const Arguments& arguments, const std::string& name,
                                 int64_t usual) {
-  if (!arguments.has(name)) return {usual};
-  std::vector<int64_t> sides =
-      expand_integers(arguments.list(name), "--" + name, 1, kMaxModelledSide);
+  std::vector<std::string> items = arguments.list(name);
+  if (arguments.has("max-pes") && !arguments.has("rows") && !arguments.has("cols")) {
+    items = {fmt::format("1:{}:x2", kMaxModelledSide)};
+  } else if (!arguments.has(name)) {
+    return {usual};
+  }
+  std::vector<int64_t> sides = expand_integers(items, "--" + name, 1, kMaxModelledSide);
   std::ranges::sort(sides);
   return sides;
 }

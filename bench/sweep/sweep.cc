@@ -129,7 +129,8 @@ void require_some_design(const Results& results) {
 Options sweep_options() {
   return workload_options() + hardware_options() +
          Options{{"--dataflow", "ws,os,is", "The dataflows (default all, or the hardware's)"},
-                 {"--max-pes", "N", "Leaves out arrays with more PEs"},
+                 {"--max-pes", "N",
+                  "Leaves out arrays with more PEs; alone, tries sides that are powers of 2"},
                  {"--vary", "KEY=VALUES",
                   "Sweeps a key of the layers; KEY+KEY=VALUES gives both each value",
                   Option::Kind::kValues},

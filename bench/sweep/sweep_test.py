@@ -61,7 +61,7 @@ def test_lists_and_ranges(systolab, flag, text, expected):
         (["--rows", "1:1000", "--cols", "1:1000", "--max-memory", "1GiB"], "max-memory"),
         (["--array", "8x8", "--rows", "8"], "not both"),
         (["--array", "8:16"], "--rows and --cols"),
-        (["--max-pes", "100"], "--max-pes"),
+        (["--max-pes", "100", "--rows", "8"], "--max-pes"),
         (["--buffer-kib", "0.001"], "too small"),
         (["--vary", "colour=1"], "colour"),
         (["--vary", "channels"], "KEY=VALUES"),
@@ -85,6 +85,18 @@ def test_budget_keeps_exactly_the_arrays_that_fit(systolab):
     assert arrays == [(r, c) for r in range(1, 25) for c in range(1, 25) if r * c <= 24]
     listed = totals(systolab, "tutorial", "--array", "8x2,2x8,8x8,8x2", "--max-pes", 16)
     assert [row["rows"] for row in listed] == [8, 8, 8, 2, 2, 2]
+
+
+def test_a_budget_alone_tries_powers_of_two(systolab):
+    rows = totals(systolab, "tutorial", "--max-pes", 5, "--dataflow", "os")
+    arrays = [(row["rows"], row["cols"]) for row in rows]
+    assert arrays == [(1, 1), (1, 2), (1, 4), (2, 1), (2, 2), (4, 1)]
+
+
+def test_designs_with_different_clocks_show_their_time(systolab):
+    flags = ["tutorial", "--array", "8x2", "--dataflow", "ws"]
+    assert "40.0 ns" in systolab("sweep", *flags, "--clock-mhz", "500,1000").stdout
+    assert " ns" not in systolab("sweep", *flags).stdout
 
 
 @pytest.mark.parametrize("flags", [[], ["--hardware", "edge", "--batch", 2, "--filter", "conv"]])

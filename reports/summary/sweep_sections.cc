@@ -34,6 +34,8 @@ Table design_table(const std::vector<const Row*>& designs, const SweptSettings& 
   for (const std::string_view key : settings.swept()) table.columns.push_back({std::string(key)});
   table.columns.insert(table.columns.end(),
                        {{"PEs"}, {"cycles"}, {"utilization"}, {"energy"}, {"on chip"}});
+  const bool clocks_differ = std::ranges::count(settings.swept(), "clock_mhz") > 0;
+  if (clocks_differ) table.columns.push_back({"modelled time"});
   for (const Row* row : designs) {
     std::vector<std::string> cells = {row->text("impl").value_or(""), array_text(*row)};
     for (const std::string_view key : settings.swept()) cells.push_back(setting_text(*row, key));
@@ -41,6 +43,7 @@ Table design_table(const std::vector<const Row*>& designs, const SweptSettings& 
                                figure_text(row, "utilization", percent_text),
                                figure_text(row, "energy_pj", energy_text),
                                figure_text(row, "on_chip_bytes", bytes_text)});
+    if (clocks_differ) cells.push_back(figure_text(row, "modelled_time_ns", duration_text));
     table.rows.push_back(std::move(cells));
   }
   return table;

@@ -102,7 +102,7 @@ SweptSettings::SweptSettings(const SweptWorkload& workload) {
         })) {
       swept_.push_back(setting.key);
     } else if (value && (value_text(*value) != setting.usual || setting.key == "overlap")) {
-      fixed_text_ += fmt::format(", {} {}", setting.key, value_text(*value));
+      fixed_text_ += fmt::format(", {} {}", setting.key, setting_text(first, setting.key));
     }
   }
 }
@@ -122,6 +122,7 @@ std::string array_text(const Row& design) {
 }
 
 std::string setting_text(const Row& design, std::string_view key) {
+  if (const auto number = design.number(key)) return fmt::format("{:.8g}", *number);
   return value_text(design.find(key).value_or(std::string("unlimited")));
 }
 
