@@ -21,8 +21,9 @@ constexpr int64_t kMaxTimelineCycles = 2'000'000'000;
 
 // In the order of Phase.
 constexpr std::array kPhaseNames = {"load", "stream", "drain", "stall", "DRAM read", "DRAM write"};
-// Viewers sort tracks by tid. Drain is last, as the only phase that can need several.
-constexpr std::array<int64_t, kPhaseNames.size()> kFirstTids = {4, 5, 6, 3, 1, 2};
+// Viewers sort tracks by tid, and take one that equals a pid for a main thread. Drain is last, as
+// the only phase that can need several.
+constexpr std::array<int64_t, kPhaseNames.size()> kFirstTids = {14, 15, 16, 13, 11, 12};
 
 // One run as a process with a track for each phase. Slices on a track must not overlap, so a
 // phase gets more tracks when several folds are in it at once.
