@@ -2,7 +2,6 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <random>
 
 #include "systolab/kernels/direct/direct.h"
 #include "systolab/kernels/img2col/img2col.h"
@@ -158,6 +157,18 @@ TEST(Direct, VastStridesAndPaddingsCostNothing) {
     EXPECT_TRUE(tester.groups(4).check(make_direct));
     EXPECT_TRUE(tester.check(make_img2col_eigen));
   }
+}
+
+TEST(Direct, SlidesOverDepthwiseLayers) {
+  RandomLayers layers(4);
+  for (const std::string& target : simd_targets()) {
+    force_simd_target(target);
+    for (int i = 0; i < 120; ++i) {
+      ConvTester tester = layers.next_depthwise_3x3().layout(Layout::kNhwc);
+      ASSERT_TRUE(tester.dtype(i % 2 == 0 ? DType::kF32 : DType::kI8).check(make_direct)) << target;
+    }
+  }
+  force_simd_target("");
 }
 
 TEST(Img2col, CopiesNothingOfAPlainPointwiseLayerAndOnlyStripsOfOthers) {

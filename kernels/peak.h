@@ -7,7 +7,8 @@ namespace systolab {
 
 // Twice the multiply-adds of `dtype` that `threads` threads finish in a nanosecond from registers
 // alone, on the SIMD target in use and with the fastest instructions that any contender has there.
-// The first call for a type, target and thread count measures for some 50 ms; the rest remember.
+// A CPU's clock drifts, so each call measures again (50 ms at first, then 2) and returns the best
+// seen so far: call it right after the timing that it is to bound.
 double peak_gflops(DType dtype, int threads);
 
 }  // namespace systolab

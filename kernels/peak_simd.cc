@@ -92,11 +92,11 @@ HWY_EXPORT(multiply_adds);
 
 // Bursts are short and the best one counts, so that a busy machine can't lower the ceiling. It is
 // one thread's, for the same reason: no core runs faster because another one works too.
-double measure_one_thread(DType dtype) {
+double measure_one_thread(DType dtype, std::chrono::milliseconds duration) {
   using Clock = std::chrono::steady_clock;
-  constexpr int64_t kRoundsPerBurst = 10'000;
+  constexpr int64_t kRoundsPerBurst = 2'000;
   const bool vnni = has_vnni();
-  const auto deadline = Clock::now() + std::chrono::milliseconds(50);
+  const auto deadline = Clock::now() + duration;
   double best = 0;
   for (int burst = 0; burst < 20 || Clock::now() < deadline; ++burst) {
     const auto start = Clock::now();
@@ -114,7 +114,8 @@ double peak_gflops(DType dtype, int threads) {
   static std::map<std::tuple<DType, std::string>, double> measured;
   const std::scoped_lock lock(mutex);
   double& one_thread = measured[{dtype, simd_target()}];
-  if (one_thread == 0) one_thread = measure_one_thread(dtype);
+  const std::chrono::milliseconds duration(one_thread == 0 ? 50 : 2);
+  one_thread = std::max(one_thread, measure_one_thread(dtype, duration));
 
   // AMX does 1,024 byte products a cycle where two VNNI units do 128.
   const bool amx = dtype == DType::kI8 && has_amx() && !simd_target_is_forced();

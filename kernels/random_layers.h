@@ -43,6 +43,11 @@ class RandomLayers {
     return with_settings(p);
   }
 
+  ConvTester next_depthwise_3x3() {
+    const int64_t channels = up_to(40), stride = up_to(2);
+    return next_3x3().channels(channels).filters(channels).groups(channels).stride(stride, stride);
+  }
+
  private:
   int64_t up_to(int64_t most) { return 1 + static_cast<int64_t>(random_() % most); }
   bool one_in(int64_t count) { return up_to(count) == 1; }

@@ -1,8 +1,11 @@
 // The loop nest that dense_plan.h draws. f32 input is read where it lies, in either layout. A tile
 // holds its sums with filters along the lanes, so in NCHW they gather in a block of scratch and
 // are turned as they leave it.
+#include <vector>
+
 #include "systolab/kernels/direct/dense_packing.h"
 #include "systolab/kernels/direct/kinds.h"
+#include "systolab/kernels/simd/prefetch.h"
 #include "systolab/kernels/simd/transpose.h"
 #include "systolab/kernels/simd_target.h"
 #include "systolab/kernels/threads.h"
@@ -41,27 +44,23 @@ class DenseDirect : public Convolution {
   void run(const Tensor& input, Tensor& output) override {
     const bool converts = plan_.problem.dtype == DType::kI8;
     if (converts) input_to_words(plan_, input, words_);
-    const std::byte* words = converts ? words_.bytes() : input.bytes();
-    const int64_t panels = plan_.panels.count();
-    const int64_t columns = shape().groups() * panels;
-    split_among_threads(
-        threads(), plan_.blocks * columns, [&](int thread, int64_t begin, int64_t end) {
-          std::byte* scratch = scratch_.bytes() + thread * scratch_words() * kWordBytes;
-          for (int64_t i = begin; i < end; ++i) {
-            const Piece piece = {i / columns, i % columns / panels, i % panels};
-            std::byte* sums =
-                is_nchw() ? scratch : output.bytes() + first_filter(piece) * kWordBytes;
-            for (int64_t word = 0; word < plan_.group_words; word += plan_.chunk_words) {
-              multiply_chunk(piece, word, words, sums);
-            }
-            if (is_nchw()) store_planes(piece, scratch, output.bytes());
-          }
-        });
+    const Tensor& words = converts ? words_ : input;
+    const int64_t pieces = plan_.blocks * shape().groups() * plan_.panels.count();
+    split_among_threads(threads(), pieces, [&](int thread, int64_t begin, int64_t end) {
+      run_pieces({begin, end}, words, scratch_.bytes() + thread * scratch_words() * kWordBytes,
+                 output);
+    });
   }
 
  private:
   struct Piece {
     int64_t block, group, panel;
+  };
+
+  // What one thread hands on from chunk to chunk.
+  struct Progress {
+    Prefetch prefetch;
+    std::vector<Segment> segments;
   };
 
   const ConvShape& shape() const { return plan_.problem.shape; }
@@ -76,77 +75,80 @@ class DenseDirect : public Convolution {
   }
   int64_t scratch_words() const { return is_nchw() ? first_pixel(1) * plan_.panels.width() : 0; }
 
-  void multiply_chunk(const Piece& piece, int64_t first_word, const std::byte* input,
-                      std::byte* sums) const {
+  // A piece can take as little as a few microseconds, so stepping to the next needs no division.
+  void run_pieces(IndexRange range, const Tensor& input, std::byte* scratch, Tensor& output) const {
+    const int64_t groups = shape().groups(), panels = plan_.panels.count();
+    Piece piece = {range.begin / panels / groups, range.begin / panels % groups,
+                   range.begin % panels};
+    Progress progress = {no_prefetch(weights_)};
+    for (int64_t i = range.begin; i < range.end; ++i) {
+      if (piece.group + piece.panel == 0) progress.prefetch = next_input(piece.block, input);
+      std::byte* sums = is_nchw() ? scratch : output.bytes() + first_filter(piece) * kWordBytes;
+      for (int64_t word = 0; word < plan_.group_words; word += plan_.chunk_words) {
+        multiply_chunk(piece, word, input, sums, progress);
+      }
+      if (is_nchw()) store_planes(piece, scratch, output.bytes());
+      if (++piece.panel == panels) piece = {piece.block, piece.group + 1, 0};
+      if (piece.group == groups) piece = {piece.block + 1, 0, 0};
+    }
+  }
+
+  void multiply_chunk(const Piece& piece, int64_t first_word, const Tensor& input, std::byte* sums,
+                      Progress& progress) const {
     const int64_t words = std::min(plan_.chunk_words, plan_.group_words - first_word);
     const int64_t vectors = plan_.panels.vectors(piece.panel);
-    const int64_t row_bytes = plan_.row_bytes(piece.panel);
-    const DensePlan::RowSteps steps = plan_.row_steps(words);
-    const std::byte* chunk =
-        weights_.bytes() + plan_.chunk_offset_bytes(piece.group, piece.panel, first_word);
+    const int64_t chunk = plan_.chunk_offset_bytes(piece.group, piece.panel, first_word);
     TileJob job = {
-        .input = input +
+        .input = input.bytes() +
                  (piece.group * plan_.group_words + first_word) * plan_.input.channel * kWordBytes,
+        .weights = weights_.bytes() + chunk,
         .output = sums,
         .last_lanes = plan_.panels.filters(piece.panel) - (vectors - 1) * plan_.kernels.lanes,
         .accumulate = first_word > 0,
-        .prefetch = what_comes_next(piece, first_word, words, input, chunk)};
+        .prefetch =
+            plan_.weights_stay_cached ? progress.prefetch : next_weights(piece, chunk, words)};
     for (const TileRun& run : pixels_.runs(piece.block)) {
-      const TapWindow& window = pixels_.windows()[run.window];
       job.pixels = pixels_.pixels() + run.first_pixel;
       job.tiles = run.tiles;
-      job.weights = chunk + row_bytes * (window.rows.begin * steps.tap_row +
-                                         window.columns.begin * steps.tap_column);
       if (corrections_.size() > 0) {
         job.initial = corrections_.bytes() +
                       (run.window * shape().params().filters + first_filter(piece)) * kWordBytes;
       }
-      set_loops(job, window, words, steps);
+      plan_.walk(pixels_.windows()[run.window], words, piece.panel, progress.segments, job);
       plan_.kernels.run[vectors][run.rows](job);
     }
+    progress.prefetch = job.prefetch;
   }
 
-  // The next chunk of weights or, if those are all in cache, a share of the next block's input.
-  Prefetch what_comes_next(const Piece& piece, int64_t first_word, int64_t words,
-                           const std::byte* input, const std::byte* chunk) const {
-    int64_t steps = 0;
-    for (const TileRun& run : pixels_.runs(piece.block)) {
+  int64_t steps_in(int64_t block, int64_t words) const {
+    int64_t taps = 0;
+    for (const TileRun& run : pixels_.runs(block)) {
       const TapWindow& window = pixels_.windows()[run.window];
-      steps += run.tiles * window.rows.count() * window.columns.count() * words;
+      taps += run.tiles * window.rows.count() * window.columns.count();
     }
-    if (!plan_.weights_stay_cached) {
-      const int64_t bytes = plan_.taps() * words * plan_.row_bytes(piece.panel);
-      return prefetch_over(chunk + bytes, bytes, steps);
-    }
-    if (is_nchw() || piece.block + 1 == plan_.blocks) return prefetch_over(chunk, 0, steps);
-    const ConvParams& p = shape().params();
-    const int64_t total = p.batch * plan_.input.batch;
-    const int64_t columns = p.groups * plan_.panels.count();
-    const int64_t share = total / plan_.blocks / columns;
-    const int64_t lead =
-        std::max<int64_t>(0, (p.kernel_h - 1) * p.dilation_h - p.pad_top) * plan_.input.row;
-    const int64_t first = total / plan_.blocks * (piece.block + 1) + lead +
-                          share * (piece.group * plan_.panels.count() + piece.panel) +
-                          share * first_word / plan_.group_words;
-    return prefetch_over(input + std::min(first, total) * kWordBytes,
-                         share * words / plan_.group_words * kWordBytes, steps);
+    return taps * words;
   }
 
-  void set_loops(TileJob& job, const TapWindow& window, int64_t words,
-                 const DensePlan::RowSteps& steps) const {
+  Prefetch next_weights(const Piece& piece, int64_t chunk, int64_t words) const {
+    constexpr int64_t kStreamLeadBytes = 4096;
+    const int64_t rows = plan_.taps() * words, row_bytes = plan_.row_bytes(piece.panel);
+    const int64_t bytes = rows * row_bytes, steps = steps_in(piece.block, words);
+    // Weights that one tile uses once are fetched just ahead of it, if a prefetch can keep pace.
+    const bool streams = steps <= rows && row_bytes <= kMaxPrefetchStepBytes;
+    const int64_t lead = streams ? kStreamLeadBytes : bytes;
+    return prefetch_over(weights_, (chunk + lead) % weights_.size_bytes(), bytes, steps);
+  }
+
+  // Weights that stay cached leave the steps of `block` free to fetch the next block's input.
+  Prefetch next_input(int64_t block, const Tensor& input) const {
+    if (is_nchw() || block + 1 == plan_.blocks) return no_prefetch(weights_);
     const ConvParams& p = shape().params();
-    // A dilation past the image is never stepped, and must not overflow.
-    const int64_t down = std::min(p.dilation_h, p.height) * plan_.input.row;
-    const int64_t across = std::min(p.dilation_w, p.width) * plan_.input.column;
-    job.outer = {window.rows.count(), down, steps.tap_row};
-    job.middle = {window.columns.count(), across, steps.tap_column};
-    job.inner = {words, plan_.input.channel, steps.word};
-    if (plan_.columns_innermost) {
-      std::swap(job.middle, job.inner);
-    } else if (across == words * plan_.input.channel) {  // a row of taps is one run of words
-      job.inner.count *= job.middle.count;
-      job.middle.count = 1;
-    }
+    const int64_t bytes = input.size_bytes() / plan_.blocks;
+    const int64_t rows_ahead =
+        std::clamp<int64_t>((p.kernel_h - 1) * p.dilation_h - p.pad_top, 0, p.height);
+    return prefetch_over(input, bytes * (block + 1) + rows_ahead * plan_.input.row * kWordBytes,
+                         bytes,
+                         steps_in(block, plan_.group_words) * p.groups * plan_.panels.count());
   }
 
   void store_planes(const Piece& piece, const std::byte* sums, std::byte* output) const {

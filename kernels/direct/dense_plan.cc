@@ -1,5 +1,7 @@
 #include "systolab/kernels/direct/dense_plan.h"
 
+#include <utility>
+
 #include "systolab/kernels/cpu.h"
 
 namespace systolab {
@@ -19,8 +21,9 @@ int64_t choose_blocks(const DensePlan& plan) {
   const int64_t new_taps = std::min(p.stride_h, p.kernel_h) * std::min(p.stride_w, p.kernel_w);
   const int64_t pixel_bytes =
       (new_taps * plan.group_words * p.groups + plan.panels.width()) * kWordBytes;
+  const int64_t small = std::clamp<int64_t>(128 << 10, level2 / 16, level2 / 4);
   // Weights that don't stay cached are read again for each block, so blocks are then large.
-  const int64_t budget = plan.weights_stay_cached ? level2 / 16 : level2 / 2;
+  const int64_t budget = plan.weights_stay_cached ? small : level2 / 2;
   int64_t pixels = std::max<int64_t>(budget / pixel_bytes, 48);
   if (p.pad_left + p.pad_right > 0) {  // enough rows for the pixels at their ends to fill tiles
     pixels = std::max(pixels, std::min(6 * shape.out_width(), level2 / 2 / pixel_bytes));
@@ -67,6 +70,38 @@ DensePlan::RowSteps DensePlan::row_steps(int64_t words_in_chunk) const {
   const int64_t kernel_w = problem.shape.params().kernel_w;
   if (columns_innermost) return {kernel_w * words_in_chunk, 1, kernel_w};
   return {kernel_w * words_in_chunk, words_in_chunk, 1};
+}
+
+void DensePlan::walk(const TapWindow& window, int64_t words_in_chunk, int64_t panel,
+                     std::vector<Segment>& segments, TileJob& job) const {
+  struct Loop {
+    int64_t count, input_step, row_step;
+  };
+  const ConvParams& p = problem.shape.params();
+  const RowSteps steps = row_steps(words_in_chunk);
+  // A dilation past the image is never stepped, and must not overflow.
+  const int64_t down = std::min(p.dilation_h, p.height) * input.row;
+  const int64_t across = std::min(p.dilation_w, p.width) * input.column;
+  Loop middle = {window.columns.count(), across, steps.tap_column};
+  Loop inner = {words_in_chunk, input.channel, steps.word};
+  if (columns_innermost) {
+    std::swap(middle, inner);
+  } else if (across == words_in_chunk * input.channel) {  // a row of taps is one run of words
+    inner.count *= std::exchange(middle.count, 1);
+  }
+  const int64_t bytes = row_bytes(panel);
+  segments.clear();
+  for (int64_t y = 0; y < window.rows.count(); ++y) {
+    const int64_t row =
+        (window.rows.begin + y) * steps.tap_row + window.columns.begin * steps.tap_column;
+    for (int64_t i = 0; i < middle.count; ++i) {
+      segments.push_back(
+          {(y * down + i * middle.input_step) * kWordBytes, (row + i * middle.row_step) * bytes});
+    }
+  }
+  job.segments = segments;
+  job.steps = inner.count;
+  job.input_step_bytes = inner.input_step * kWordBytes;
 }
 
 }  // namespace systolab

@@ -6,6 +6,9 @@
 //         for each tile of the block   its sums stay in registers
 #pragma once
 
+#include <vector>
+
+#include "systolab/kernels/direct/pixel_plan.h"
 #include "systolab/kernels/simd/panels.h"
 #include "systolab/kernels/tensor/convolution.h"
 
@@ -22,6 +25,10 @@ struct DensePlan {
     int64_t tap_row, tap_column, word;
   };
   RowSteps row_steps(int64_t words_in_chunk) const;
+
+  // Sets the steps of `job` to cover `window` and a chunk, in as few `segments` as can be.
+  void walk(const TapWindow& window, int64_t words_in_chunk, int64_t panel,
+            std::vector<Segment>& segments, TileJob& job) const;
 
   int64_t taps() const { return problem.shape.params().kernel_h * problem.shape.params().kernel_w; }
 

@@ -19,6 +19,7 @@ WordFormat word_format_for(const ConvProblem& problem) {
 std::unique_ptr<Convolution> make_direct(const ConvProblem& problem) {
   const ConvProblem plain = in_nhwc_if_alike(problem);
   const TileKernels kernels = tile_kernels(word_format_for(plain));
+  if (auto sliding = make_sliding_direct(plain, kernels.lanes)) return sliding;
   if (auto groupwise = make_groupwise_direct(plain, kernels.lanes)) return groupwise;
   if (auto planar = make_planar_direct(plain, kernels.lanes)) return planar;
   return make_dense_direct(plain, kernels);

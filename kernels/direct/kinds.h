@@ -1,4 +1,4 @@
-// The three ways that `direct` lays a layer over the lanes of a vector. make_direct() chooses.
+// The ways that `direct` lays a layer over the lanes of a vector. make_direct() chooses.
 #pragma once
 
 #include <memory>
@@ -15,11 +15,14 @@ std::unique_ptr<Convolution> make_dense_direct(const ConvProblem& problem,
 // Lanes are filters of several groups: depthwise layers and narrow groups in NHWC. Null for others.
 std::unique_ptr<Convolution> make_groupwise_direct(const ConvProblem& problem, int64_t lanes);
 
+// Lanes are channels: depthwise 3x3 layers of stride 1 or 2 in NHWC. Null for others.
+std::unique_ptr<Convolution> make_sliding_direct(const ConvProblem& problem, int64_t lanes);
+
 // Lanes are pixels of a row: depthwise layers in NCHW. Null for others.
 std::unique_ptr<Convolution> make_planar_direct(const ConvProblem& problem, int64_t lanes);
 
-// Weights as the lanes of the last two take them: floats, or each int8 as the int16 pair (w, 0),
-// which multiplies an input that is widened to int32.
+// Weights as the groupwise and planar kernels take them: floats, or each int8 as the int16 pair
+// (w, 0), which multiplies an input that is widened to int32.
 Tensor weights_as_lanes(const Tensor& weights);
 
 }  // namespace systolab

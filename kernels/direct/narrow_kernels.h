@@ -9,6 +9,10 @@
 
 namespace systolab {
 
+struct TapLoop {
+  int64_t count, input_step, weight_step;  // weights step in vectors
+};
+
 // Tiles of a few pixels by one vector of filters, for all filters in turn.
 struct GroupwiseJob {
   const PixelOffsets* pixels;
@@ -16,7 +20,7 @@ struct GroupwiseJob {
   const std::byte* input;
   const std::byte* weights;  // [vector][tap][channel of the group][lane], from the first tap inside
   std::byte* output;
-  TileLoop tap_rows, tap_columns;
+  TapLoop tap_rows, tap_columns;
   int64_t filters, group_channels, k;
   // Each vector's first input channel, and for each lane how far past that its group begins. Not
   // for a depthwise layer, whose lanes are in place as they load.

@@ -15,9 +15,6 @@ HWY_BEFORE_NAMESPACE();
 namespace systolab::HWY_NAMESPACE {
 namespace {
 
-template <typename Operand>
-using SumOf = std::conditional_t<std::is_same_v<Operand, float>, float, int32_t>;
-
 template <typename Operand, bool kDepthwise, int kRows>
 HWY_INLINE void groupwise_tile(const GroupwiseJob& job, const PixelOffsets* pixels,
                                const Operand* const (&inputs)[kRows], int64_t filter) {

@@ -34,6 +34,7 @@ std::unique_ptr<Convolution> make_img2col_openblas(const ConvProblem& problem) {
       std::numeric_limits<blasint>::max()) {
     throw Unsupported("OpenBLAS takes no matrix side past 2^31 - 1");
   }
+  map_openblas_buffers(problem.threads);
   return make_img2col(problem, openblas_gemm, openblas().simd_target);
 }
 

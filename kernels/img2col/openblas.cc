@@ -3,9 +3,12 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <mutex>
 #include <string_view>
+#include <vector>
 
 #include "systolab/kernels/simd_target.h"
 #include "systolab/kernels/tensor/error.h"
@@ -75,8 +78,8 @@ OpenBlas load_openblas() {
   const std::string core = openblas_function<char*()>(library, "openblas_get_corename")();
   return {.sgemm = openblas_function<decltype(cblas_sgemm)>(library, "cblas_sgemm"),
           .sgemv = openblas_function<decltype(cblas_sgemv)>(library, "cblas_sgemv"),
-          .uses_openmp =
-              openblas_function<int()>(library, "openblas_get_parallel")() == OPENBLAS_OPENMP,
+          .take_buffer = openblas_function<void*(int)>(library, "blas_memory_alloc"),
+          .return_buffer = openblas_function<void(void*)>(library, "blas_memory_free"),
           .core = core,
           .simd_target = simd_target_of_core(core)};
 }
@@ -86,6 +89,28 @@ OpenBlas load_openblas() {
 const OpenBlas& openblas() {
   static const OpenBlas library = load_openblas();
   return library;
+}
+
+void map_openblas_buffers(int threads) {
+  constexpr int kPooledBuffers = 48;     // that every build has to spare
+  constexpr int kPackedBytes = 4 << 20;  // a buffer is far larger, but is used from its start
+  constexpr int kPageBytes = 4096;
+  static std::mutex mutex;
+  static int mapped = 0;
+  const std::scoped_lock lock(mutex);
+  const int wanted = std::min(threads, kPooledBuffers);
+  if (wanted <= mapped) return;
+  std::vector<void*> buffers(static_cast<size_t>(wanted));
+  for (void*& buffer : buffers) {
+    buffer = openblas().take_buffer(0);
+    for (int byte = 0; buffer != nullptr && byte < kPackedBytes; byte += kPageBytes) {
+      [[maybe_unused]] const char read = static_cast<volatile char*>(buffer)[byte];
+    }
+  }
+  for (void* buffer : buffers) {
+    if (buffer != nullptr) openblas().return_buffer(buffer);
+  }
+  mapped = wanted;
 }
 
 }  // namespace systolab

@@ -12,11 +12,16 @@ namespace systolab {
 struct OpenBlas {
   decltype(&cblas_sgemm) sgemm;
   decltype(&cblas_sgemv) sgemv;
-  bool uses_openmp;         // the pthread build fights OpenMP for the cores
+  void* (*take_buffer)(int);
+  void (*return_buffer)(void*);
   std::string core;         // its own name for the kernels it runs
   std::string simd_target;  // Highway's name for their instruction set
 };
 
 const OpenBlas& openblas();  // Unsupported if it can't be loaded
+
+// Its AVX2 kernel prefetches past what it has packed. While those pages of its buffer have never
+// been touched, each prefetch walks the page tables, and a product takes three times as long.
+void map_openblas_buffers(int threads);
 
 }  // namespace systolab

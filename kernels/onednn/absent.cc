@@ -11,8 +11,4 @@ std::unique_ptr<Convolution> make_onednn_winograd(const ConvProblem& problem) {
   return make_onednn(problem);
 }
 
-std::unique_ptr<Convolution> make_onednn_inexact(const ConvProblem& problem) {
-  return make_onednn(problem);
-}
-
 }  // namespace systolab

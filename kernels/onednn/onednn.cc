@@ -12,7 +12,7 @@
 namespace systolab {
 namespace {
 
-enum class OneDnnMode { kDirect, kInexact, kWinograd };
+enum class OneDnnMode { kDirect, kWinograd };
 
 // A problem is tried once in a process, so that its copies are quick to make and all alike.
 size_t remembered_choice(const ConvProblem& problem, OneDnnMode mode,
@@ -25,8 +25,7 @@ size_t remembered_choice(const ConvProblem& problem, OneDnnMode mode,
   for (const auto& [known, choice] : choices) {
     if (known == key) return choice;
   }
-  const bool exact = mode != OneDnnMode::kInexact;
-  return choices.emplace_back(key, fastest_formulation(problem, formulations, exact)).second;
+  return choices.emplace_back(key, fastest_formulation(problem, formulations)).second;
 }
 
 class OneDnnConvolution : public Convolution {
@@ -105,10 +104,6 @@ class OneDnnConvolution : public Convolution {
 
 std::unique_ptr<Convolution> make_onednn(const ConvProblem& problem) {
   return std::make_unique<OneDnnConvolution>(in_nhwc_if_alike(problem), OneDnnMode::kDirect);
-}
-
-std::unique_ptr<Convolution> make_onednn_inexact(const ConvProblem& problem) {
-  return std::make_unique<OneDnnConvolution>(in_nhwc_if_alike(problem), OneDnnMode::kInexact);
 }
 
 std::unique_ptr<Convolution> make_onednn_winograd(const ConvProblem& problem) {

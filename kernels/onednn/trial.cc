@@ -1,10 +1,9 @@
 #include "systolab/kernels/onednn/trial.h"
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstring>
-#include <optional>
+#include <ctime>
 
 #include "systolab/kernels/onednn/pipeline.h"
 
@@ -25,8 +24,10 @@ Tensor telling_operand(DType dtype, const Dims& dims, int64_t period, int64_t se
 
 class Trial {
  public:
-  Trial(const ConvProblem& problem, bool exact)
-      : checks_(exact && problem.dtype == DType::kI8),
+  // One thread is timed by its own clock, so that a busy machine can't make a slow kernel win.
+  explicit Trial(const ConvProblem& problem)
+      : clock_(problem.threads == 1 ? CLOCK_THREAD_CPUTIME_ID : CLOCK_MONOTONIC),
+        checks_(problem.dtype == DType::kI8),
         output_(output_dtype(problem.dtype), problem.shape.output_dims(problem.layout)) {
     const Dims dims = problem.shape.input_dims(problem.layout);
     input_ = telling_operand(problem.dtype, dims, element_count(dims), element_count(dims));
@@ -53,10 +54,16 @@ class Trial {
   }
 
  private:
+  double now() const {
+    timespec time = {};
+    clock_gettime(clock_, &time);
+    return static_cast<double>(time.tv_sec) + 1e-9 * static_cast<double>(time.tv_nsec);
+  }
+
   double time_once(Pipeline& pipeline) {
-    const auto start = std::chrono::steady_clock::now();
+    const double start = now();
     pipeline.run(input_, output_);
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return now() - start;
   }
 
   bool is_exact(const Formulation& formulation) {
@@ -68,15 +75,16 @@ class Trial {
                                                static_cast<size_t>(output_.size_bytes())) == 0;
   }
 
+  clockid_t clock_;
   bool checks_;
   Tensor input_, weights_, output_, expected_;
 };
 
 }  // namespace
 
-size_t fastest_formulation(const ConvProblem& problem, const std::vector<Formulation>& formulations,
-                           bool exact) {
-  Trial trial(problem, exact);
+size_t fastest_formulation(const ConvProblem& problem,
+                           const std::vector<Formulation>& formulations) {
+  Trial trial(problem);
   std::vector<double> seconds(formulations.size(), HUGE_VAL);
   // The leaders run again, so that one disturbance doesn't decide.
   for (const bool leaders_only : {false, true}) {

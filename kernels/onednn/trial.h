@@ -4,10 +4,9 @@
 
 namespace systolab {
 
-// Runs each of `formulations` on made-up operands, and returns the index of the fastest. With
-// `exact`, an int8 result must equal that of the first, which computes in f32. Unsupported if none
-// runs.
-size_t fastest_formulation(const ConvProblem& problem, const std::vector<Formulation>& formulations,
-                           bool exact);
+// Runs each of `formulations` on made-up operands, and returns the index of the fastest. An int8
+// result must equal that of the first, which computes in f32. Unsupported if none runs.
+size_t fastest_formulation(const ConvProblem& problem,
+                           const std::vector<Formulation>& formulations);
 
 }  // namespace systolab

@@ -25,6 +25,13 @@ struct WholeWordStep {
     return hn::Load(Tag<T>(), reinterpret_cast<const T*>(source));
   }
   static HWY_INLINE Vector<T> apply(Vector<T> input, Vector<T> weights, Vector<T> sum) {
+#if HWY_TARGET == HWY_AVX2
+    // Left to choose the instruction's form, GCC moves sums about and runs out of registers.
+    if constexpr (kFormat == WordFormat::kFloat) {
+      asm volatile("vfmadd231ps %2, %1, %0" : "+x"(sum.raw) : "x"(input.raw), "x"(weights.raw));
+      return sum;
+    }
+#endif
     return multiply_add(input, weights, sum);
   }
 };
@@ -36,14 +43,13 @@ class RegisterTile {
 
   HWY_INLINE void start(const TileJob& job, const PixelOffsets* pixels) {
     const Tag<Lane> d;
-    const bool from_row = Step::kFormat == WordFormat::kByteQuad && job.initial != nullptr;
     SYSTOLAB_UNROLL
-    for (int r = 0; r < kRows; ++r) {
-      inputs_[r] = reinterpret_cast<const Lane*>(job.input) + pixels[r].input;
+    for (auto& row : sums_) {
       SYSTOLAB_UNROLL
-      for (int v = 0; v < kVectors; ++v) sums_[r][v] = hn::Zero(d);
+      for (auto& sum : row) sum = hn::Zero(d);
     }
-    if (!job.accumulate && !from_row) return;
+    const bool from_row = Step::kFormat == WordFormat::kByteQuad && job.initial != nullptr;
+    if (HWY_LIKELY(!job.accumulate && !from_row)) return;
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
       const Lane* source = job.accumulate ? reinterpret_cast<Lane*>(job.output) + pixels[r].output
@@ -53,34 +59,52 @@ class RegisterTile {
     }
   }
 
-  HWY_INLINE void multiply(const TileJob& job, uintptr_t& prefetch) {
-    const int64_t input_step = job.inner.input_step;
+  HWY_INLINE void multiply(const TileJob& job, const PixelOffsets* pixels, uintptr_t& prefetch) {
+    SYSTOLAB_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      inputs_[r] = job.input + pixels[r].input * kWordBytes;
+      keep_as_written(inputs_[r]);
+    }
+    const int64_t input_step = job.input_step_bytes;
     const int64_t prefetch_step = job.prefetch.step_bytes;
-    for (int64_t i = 0; i < job.outer.count; ++i) {
-      for (int64_t j = 0; j < job.middle.count; ++j) {
-        int64_t word = i * job.outer.input_step + j * job.middle.input_step;
-        const std::byte* row =
-            job.weights + (i * job.outer.weight_step + j * job.middle.weight_step) * kRowBytes;
-        const std::byte* end = row + job.inner.count * kRowBytes;
+    for (const Segment& segment : job.segments) {
+      int64_t offset = segment.input_bytes;
+      const std::byte* row = job.weights + segment.weight_bytes;
+      const std::byte* end = row + job.steps * kRowBytes;
+      const auto advance = [&](int turn) HWY_ATTR {
+        if (kChains > 1 || turn % 2 == 0) prefetch_to_level2(prefetch);
+        prefetch += prefetch_step;
+        step(turn % kChains, offset, row);
+        offset += input_step;
+        keep_as_written(offset);
+        row += kRowBytes;
+      };
+      if constexpr (kTurns == 1) {
         do {
-          // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie past the buffer, as no pointer
-          // may
-          __builtin_prefetch(reinterpret_cast<const void*>(prefetch), 0, 2);
-          prefetch += prefetch_step;
-          step(word, row);
-          word += input_step;
-          row += kRowBytes;
+          advance(0);
         } while (row != end);
+      } else {
+        for (const std::byte* whole = end - (job.steps & -kTurns) * kRowBytes;
+             HWY_UNLIKELY(row != whole);)
+          advance(0);
+        while (HWY_LIKELY(row != end))
+          for_each_turn(advance, std::make_integer_sequence<int, kTurns>());
       }
     }
   }
 
-  HWY_INLINE void store(const TileJob& job, const PixelOffsets* pixels) const {
+  HWY_INLINE void store(const TileJob& job, const PixelOffsets* pixels) {
+    SYSTOLAB_UNROLL
+    for (int r = kRows; r < kChains * kRows; ++r) {
+      SYSTOLAB_UNROLL
+      for (int v = 0; v < kVectors; ++v) sums_[r % kRows][v] += sums_[r][v];
+    }
     Lane* output = reinterpret_cast<Lane*>(job.output);
     const int64_t last_lanes = job.last_lanes;
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
       Lane* target = output + pixels[r].output;
+      keep_as_written(target);
       SYSTOLAB_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         store_first(v + 1 < kVectors ? kLanes : last_lanes, sums_[r][v], target + v * kLanes);
@@ -91,33 +115,45 @@ class RegisterTile {
  private:
   static constexpr int64_t kVectorBytes = kLanes * weight_word_bytes(Step::kFormat);
   static constexpr int64_t kRowBytes = kVectors * kVectorBytes;
+  // A small tile would wait for its own sums, so its steps take turns on several sets of them.
+  static constexpr int kChains = HWY_MAX(1, HWY_MIN(4, 8 / (kRows * kVectors)));
+  // Steps in one pass of the loop. AVX2's float steps are too short to hide the loop's own cost.
+  static constexpr bool kShortSteps = HWY_TARGET == HWY_AVX2 && Step::kFormat == WordFormat::kFloat;
+  static constexpr int kTurns = HWY_MAX(kChains, !kShortSteps ? 1 : kRows * kVectors < 12 ? 2 : 4);
 
-  HWY_INLINE void step(int64_t word, const std::byte* row) {
+  template <typename Advance, int... kTurn>
+  static HWY_INLINE void for_each_turn(const Advance& advance,
+                                       std::integer_sequence<int, kTurn...> /*turns*/) {
+    (advance(kTurn), ...);
+  }
+
+  HWY_INLINE void step(int chain, int64_t offset, const std::byte* row) {
     Vector<Lane> weights[kVectors];
     SYSTOLAB_UNROLL
     for (int v = 0; v < kVectors; ++v) weights[v] = Step::load_weights(row + v * kVectorBytes);
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
       Lane value;
-      std::memcpy(&value, inputs_[r] + word, sizeof value);
+      std::memcpy(&value, inputs_[r] + offset, sizeof value);
       const auto input = hn::Set(Tag<Lane>(), value);
+      auto& sums = sums_[chain * kRows + r];
       SYSTOLAB_UNROLL
-      for (int v = 0; v < kVectors; ++v) sums_[r][v] = Step::apply(input, weights[v], sums_[r][v]);
+      for (int v = 0; v < kVectors; ++v) sums[v] = Step::apply(input, weights[v], sums[v]);
     }
   }
 
-  const Lane* inputs_[kRows];
-  Vector<Lane> sums_[kRows][kVectors];
+  const std::byte* inputs_[kRows];
+  Vector<Lane> sums_[kChains * kRows][kVectors];
 };
 
 template <typename Step, int kRows, int kVectors>
-void run_tiles(TileJob& job) {
+HWY_FLATTEN void run_tiles(TileJob& job) {
   uintptr_t prefetch = job.prefetch.address;
   const PixelOffsets* end = job.pixels + job.tiles * kRows;
   for (const PixelOffsets* pixels = job.pixels; pixels != end; pixels += kRows) {
     RegisterTile<Step, kRows, kVectors> tile;
     tile.start(job, pixels);
-    if (job.inner.count > 0) tile.multiply(job, prefetch);
+    tile.multiply(job, pixels, prefetch);
     tile.store(job, pixels);
   }
   job.prefetch.address = prefetch;
@@ -129,11 +165,19 @@ void add_tile_kernels(TileKernels& kernels, std::integer_sequence<int, kRow...> 
   kernels.run[kVectors] = {nullptr, &run_tiles<Step, kRow + 1, kVectors>...};
 }
 
-// Sums take three quarters of the registers; the rest hold weights, an input and a product.
-template <typename Step, int kVectors = kRegisters / 8>
+// Sums take three quarters of the registers; the rest hold weights, an input and a product. A fused
+// multiply-add needs no product, which on AVX2 makes room for a third vector.
+template <typename Step>
+inline constexpr int kMaxVectors =
+    HWY_TARGET == HWY_AVX2&& Step::kFormat == WordFormat::kFloat ? 3 : kRegisters / 8;
+
+template <typename Step, int kVectors = kMaxVectors<Step>>
 TileKernels tile_kernels_of() {
   if constexpr (kVectors == 0) {
-    return {.format = Step::kFormat, .lanes = kLanes, .max_vectors = kRegisters / 8};
+    return {.format = Step::kFormat,
+            .lanes = kLanes,
+            .usual_vectors = kRegisters / 8,
+            .max_vectors = kMaxVectors<Step>};
   } else {
     constexpr int kRows = HWY_MIN(Step::kRowLimit, kRegisters * 3 / 4 / kVectors);
     TileKernels kernels = tile_kernels_of<Step, kVectors - 1>();

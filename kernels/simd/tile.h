@@ -13,6 +13,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 namespace systolab {
 
@@ -41,10 +42,9 @@ struct PixelOffsets {
   int64_t input, output;
 };
 
-struct TileLoop {
-  int64_t count = 1;
-  int64_t input_step = 0;
-  int64_t weight_step = 0;  // in rows
+// Where a run of steps begins, such as the channels of one tap.
+struct Segment {
+  int64_t input_bytes, weight_bytes;
 };
 
 // Memory that a later job needs, to be fetched a little in each step of this one.
@@ -59,11 +59,13 @@ struct TileJob {
   const std::byte* input;
   const std::byte* weights;  // aligned to a vector
   std::byte* output;
-  TileLoop outer, middle, inner;  // the inner loop takes consecutive rows of weights
-  int64_t last_lanes;             // how much of a row's last vector is stored
-  bool accumulate;                // the sums start from the output,
-  const std::byte* initial;       // or else from this row, or else from zero
-  Prefetch prefetch;              // is advanced
+  std::span<const Segment> segments;
+  int64_t steps;  // in each segment, at least 1; they take consecutive rows of weights
+  int64_t input_step_bytes;
+  int64_t last_lanes;        // how much of a row's last vector is stored
+  bool accumulate;           // the sums start from the output,
+  const std::byte* initial;  // or else from this row, or else from zero
+  Prefetch prefetch;         // is advanced
 };
 
 using TileKernel = void (*)(TileJob&);
@@ -71,7 +73,8 @@ using TileKernel = void (*)(TileJob&);
 struct TileKernels {
   WordFormat format;
   int64_t lanes;
-  int max_vectors;
+  int usual_vectors;
+  int max_vectors;  // worth using only if the filters divide into such panels
   std::array<int, kMaxTileVectors + 1> max_rows;                                  // [vectors]
   std::array<std::array<TileKernel, kMaxTileRows + 1>, kMaxTileVectors + 1> run;  // [vectors][rows]
 };

@@ -32,6 +32,9 @@ using Tag = hn::ScalableTag<T>;
 template <typename T>
 using Vector = hn::Vec<Tag<T>>;
 
+template <typename Operand>
+using SumOf = std::conditional_t<std::is_same_v<Operand, float>, float, int32_t>;
+
 inline constexpr int64_t kLanes = hn::MaxLanes(Tag<float>());  // of 32 bits
 inline constexpr int kRegisters = HWY_TARGET == HWY_AVX3 || HWY_ARCH_ARM_A64 ? 32 : 16;
 
@@ -47,11 +50,22 @@ HWY_INLINE void hold_in_register(V& vector) {
 #endif
 }
 
+// The same for an address or an index, which the compiler would trade for several others.
+template <typename T>
+HWY_INLINE void keep_as_written(T& scalar) {
+  asm("" : "+r"(scalar));
+}
+
+// An address and no pointer, because it may lie past the end of a buffer.
+HWY_INLINE void prefetch_to_level2(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);  // NOLINT(*-no-int-to-ptr)
+}
+
 // Leaves all memory past `count` lanes alone, since another thread may own it.
 template <typename T>
 HWY_INLINE void store_first(int64_t count, Vector<T> vector, T* target) {
   const Tag<T> d;
-  if (count >= kLanes) return hn::StoreU(vector, d, target);
+  if (HWY_LIKELY(count >= kLanes)) return hn::StoreU(vector, d, target);
 #if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2
   hn::BlendedStore(vector, hn::FirstN(d, static_cast<size_t>(count)), d, target);
 #else

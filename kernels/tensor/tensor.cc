@@ -1,6 +1,7 @@
 #include "systolab/kernels/tensor/tensor.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <cstring>
@@ -10,6 +11,11 @@
 #include "systolab/kernels/tensor/checked.h"
 
 namespace systolab {
+namespace {
+
+constexpr size_t kHugePageBytes = size_t{2} << 20;
+
+}  // namespace
 
 std::string_view name_of(DType dtype) {
   static constexpr std::array<std::string_view, 5> kNames = {"f32", "i8", "i32", "u8", "i64"};
@@ -33,10 +39,14 @@ Tensor::Tensor(DType dtype, Dims dims)
     : dtype_(dtype), dims_(std::move(dims)), size_(element_count(dims_)) {
   const auto payload =
       static_cast<size_t>(checked_product({size_, element_bytes(dtype)}, "the size of a tensor"));
-  const size_t allocated = (payload + kSlackBytes + kAlignment - 1) / kAlignment * kAlignment;
-  storage_.reset(static_cast<std::byte*>(std::aligned_alloc(kAlignment, allocated)));
-  if (!storage_) throw std::bad_alloc();
-  std::memset(storage_.get(), 0, allocated);
+  const size_t used = payload + kSlackBytes;
+  const size_t alignment = used >= kHugePageBytes ? kHugePageBytes : kAlignment;
+  void* storage = nullptr;
+  if (posix_memalign(&storage, alignment, used) != 0) throw std::bad_alloc();
+  storage_.reset(static_cast<std::byte*>(storage));
+  // Small pages land in the caches at random, which makes the same run differ from time to time.
+  if (alignment == kHugePageBytes) madvise(storage, used / alignment * alignment, MADV_HUGEPAGE);
+  std::memset(storage, 0, used);
 }
 
 Tensor Tensor::clone() const {

@@ -6,6 +6,7 @@
 
 #include "systolab/kernels/cpu.h"
 #include "systolab/kernels/simd/panels.h"
+#include "systolab/kernels/simd/prefetch.h"
 #include "systolab/kernels/simd_target.h"
 #include "systolab/kernels/threads.h"
 #include "systolab/kernels/winograd/algorithm.h"
@@ -118,14 +119,18 @@ class WinogradConvolution : public Convolution {
     const int64_t matrix_bytes = channels * vectors * kernels_.lanes * kWordBytes;
     const int64_t calls = ceil_div(tiles, kernels_.max_rows[vectors]);
     const int64_t rows = tiles / calls, taller = tiles % calls;
+    const Segment whole = {};
     TileJob job = {.weights = weights_.bytes() + panel_offset(panel) * kWordBytes,
-                   .inner = {channels, 1, 1},
+                   .segments = {&whole, 1},
+                   .steps = channels,
+                   .input_step_bytes = kWordBytes,
                    .last_lanes = kernels_.lanes};
-    job.prefetch = prefetch_over(job.weights, matrix_bytes, calls * channels);
     for (int64_t position = 0; position < positions_; ++position, job.weights += matrix_bytes) {
       job.input = reinterpret_cast<std::byte*>(patches.values + position * patches.position_pitch);
       job.output = reinterpret_cast<std::byte*>(sums.values + position * sums.position_pitch);
-      job.prefetch.address = reinterpret_cast<uintptr_t>(job.weights + matrix_bytes);
+      const int64_t next = job.weights - weights_.bytes() + matrix_bytes;
+      job.prefetch = prefetch_over(weights_, next == weights_.size_bytes() ? 0 : next, matrix_bytes,
+                                   calls * channels);
       job.pixels = rows_.data();
       job.tiles = taller;
       if (taller > 0) kernels_.run[vectors][rows + 1](job);

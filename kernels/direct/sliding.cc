@@ -1,0 +1,93 @@
+// Depthwise 3x3 layers in NHWC, one band of output rows at a time. Costs one row of zeros.
+#include "systolab/kernels/direct/kinds.h"
+#include "systolab/kernels/direct/sliding_kernel.h"
+#include "systolab/kernels/simd_target.h"
+#include "systolab/kernels/tensor/checked.h"
+#include "systolab/kernels/threads.h"
+
+namespace systolab {
+namespace {
+
+class SlidingDirect : public Convolution {
+ public:
+  SlidingDirect(const ConvProblem& problem, int64_t lanes)
+      : problem_(problem),
+        lanes_(lanes),
+        kernels_(sliding_kernels(problem.dtype, problem.shape.params().stride_w)),
+        bands_(ceil_div(problem.shape.out_height(), kernels_.max_rows)) {}
+
+  ConvInfo info() const override {
+    return {.packed_weight_bytes = weight_count() * kWordBytes,
+            .workspace_bytes = checked_product({row_size(), element_bytes(problem_.dtype)},
+                                               "the size of the workspace"),
+            .simd_target = target_};
+  }
+
+  void prepare(const Tensor& weights) override {
+    zeros_ = Tensor(problem_.dtype, {row_size()});
+    weights_ = Tensor(DType::kF32, {weight_count()});
+    const int64_t taps = problem_.shape.k();
+    visit_dtype(weights.dtype(), [&]<typename T>(T) {
+      for (int64_t channel = 0; channel < problem_.shape.groups(); ++channel) {
+        float* packed =
+            weights_.data<float>() + channel / lanes_ * lanes_ * taps + channel % lanes_;
+        for (int64_t tap = 0; tap < taps; ++tap) {
+          packed[tap * lanes_] = static_cast<float>(weights.data<T>()[channel * taps + tap]);
+        }
+      }
+    });
+  }
+
+  void run(const Tensor& input, Tensor& output) override {
+    const int64_t bands = problem_.shape.params().batch * bands_;
+    split_among_threads(problem_.threads, bands, [&](int /*thread*/, int64_t begin, int64_t end) {
+      for (int64_t i = begin; i < end; ++i) run_band(i / bands_, i % bands_, input, output);
+    });
+  }
+
+ private:
+  int64_t row_size() const { return problem_.shape.params().width * problem_.shape.groups(); }
+  int64_t weight_count() const {
+    return round_up(problem_.shape.groups(), lanes_) * problem_.shape.k();
+  }
+
+  void run_band(int64_t image, int64_t index, const Tensor& input, Tensor& output) const {
+    const ConvShape& shape = problem_.shape;
+    const ConvParams& p = shape.params();
+    const int64_t first = share_begin(shape.out_height(), bands_, index);
+    const int64_t rows = share_begin(shape.out_height(), bands_, index + 1) - first;
+    const int64_t row_bytes = zeros_.size_bytes();
+    const std::byte* plane = input.bytes() + image * p.height * row_bytes;
+    const int64_t first_pixel = (image * shape.out_height() + first) * shape.out_width();
+    Band band = {.weights = weights_.data<float>(),
+                 .output = output.bytes() + first_pixel * p.filters * kWordBytes};
+    int64_t y = first * p.stride_h - p.pad_top;
+    for (int64_t i = 0; i < (rows - 1) * p.stride_h + kSlidingSide; ++i, ++y) {
+      band.input_rows[i] = y >= 0 && y < p.height ? plane + y * row_bytes : zeros_.bytes();
+    }
+    const int64_t next = std::max<int64_t>(0, std::min(y, p.height - rows * p.stride_h));
+    band.next_input = reinterpret_cast<uintptr_t>(plane + next * row_bytes);
+    kernels_.run[rows](shape, band);
+  }
+
+  ConvProblem problem_;
+  int64_t lanes_;
+  SlidingKernels kernels_;
+  int64_t bands_;  // of one image
+  std::string target_ = simd_target();
+  Tensor weights_, zeros_;
+};
+
+}  // namespace
+
+std::unique_ptr<Convolution> make_sliding_direct(const ConvProblem& problem, int64_t lanes) {
+  const ConvParams& p = problem.shape.params();
+  const bool depthwise = p.channels == p.groups && p.filters == p.groups;
+  const bool slides = p.kernel_h == kSlidingSide && p.kernel_w == kSlidingSide &&
+                      p.dilation_h * p.dilation_w == 1 && p.stride_h == p.stride_w &&
+                      p.stride_w <= 2;
+  if (problem.layout != Layout::kNhwc || !depthwise || !slides) return nullptr;
+  return std::make_unique<SlidingDirect>(problem, lanes);
+}
+
+}  // namespace systolab

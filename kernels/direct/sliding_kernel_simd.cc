@@ -1,0 +1,154 @@
+#include <utility>
+
+#include "systolab/kernels/direct/sliding_kernel.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "systolab/kernels/direct/sliding_kernel_simd.cc"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "systolab/kernels/simd/vector-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace systolab::HWY_NAMESPACE {
+namespace {
+
+using Floats = Vector<float>;
+
+HWY_INLINE Floats load_floats(const float* source) { return load_lanes(source); }
+HWY_INLINE Floats load_floats(const int8_t* source) {
+  return hn::ConvertTo(Tag<float>(), load_lanes(source));
+}
+
+HWY_INLINE void store_floats(int64_t count, Floats sums, float* target) {
+  store_first(count, sums, target);
+}
+HWY_INLINE void store_floats(int64_t count, Floats sums, int32_t* target) {
+  store_first(count, hn::ConvertTo(Tag<int32_t>(), sums), target);
+}
+
+// sums_[t] belongs to the column of output that sees the current column of input as its tap t.
+template <typename Operand, int kStride, int kRows>
+class Window {
+ public:
+  static constexpr int kInputRows = (kRows - 1) * kStride + kSlidingSide;
+
+  HWY_INLINE Window(const Band& band, int64_t channel) {
+    SYSTOLAB_UNROLL
+    for (int y = 0; y < kInputRows; ++y) {
+      rows_[y] = reinterpret_cast<const Operand*>(band.input_rows[y]) + channel;
+      keep_as_written(rows_[y]);
+    }
+    const float* weights = band.weights + channel * kSlidingSide * kSlidingSide;
+    SYSTOLAB_UNROLL
+    for (int tap = 0; tap < kSlidingSide * kSlidingSide; ++tap) {
+      weights_[tap] = load_lanes(weights + tap * kLanes);
+      hold_in_register(weights_[tap]);
+    }
+    SYSTOLAB_UNROLL
+    for (int r = 0; r < kRows; ++r)
+      sums_[0][r] = sums_[1][r] = sums_[2][r] = hn::Zero(Tag<float>());
+  }
+
+  // Moves on by one column of input, which is padding unless `offset` is in [0, row_size).
+  template <int kFirstTap>
+  HWY_INLINE void take_column(int64_t offset, int64_t row_size) {
+    SYSTOLAB_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      sums_[2][r] = sums_[1][r];
+      sums_[1][r] = sums_[0][r];
+      sums_[0][r] = hn::Zero(Tag<float>());
+    }
+    if (HWY_UNLIKELY(static_cast<uint64_t>(offset) >= static_cast<uint64_t>(row_size))) return;
+    SYSTOLAB_UNROLL
+    for (int y = 0; y < kInputRows; ++y) {
+      Floats input = load_floats(rows_[y] + offset);
+      hold_in_register(input);
+      SYSTOLAB_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        const int tap_row = y - r * kStride;
+        if (tap_row < 0 || tap_row >= kSlidingSide) continue;
+        SYSTOLAB_UNROLL
+        for (int tap = kFirstTap; tap < kSlidingSide; tap += kStride) {
+          sums_[tap][r] = hn::MulAdd(input, weights_[tap_row * kSlidingSide + tap], sums_[tap][r]);
+        }
+      }
+    }
+  }
+
+  template <typename Sum>
+  HWY_INLINE void store_finished(int64_t lanes, Sum* output, int64_t pitch) const {
+    SYSTOLAB_UNROLL
+    for (int r = 0; r < kRows; ++r) store_floats(lanes, sums_[2][r], output + r * pitch);
+  }
+
+ private:
+  const Operand* rows_[kInputRows];
+  Floats weights_[kSlidingSide * kSlidingSide];
+  Floats sums_[kSlidingSide][kRows];
+};
+
+template <typename Operand, int kStride, int kRows>
+void slide(const ConvShape& shape, const Band& band) {
+  const int64_t channels = shape.params().channels;
+  const int64_t row_size = shape.params().width * channels;
+  const int64_t pitch = shape.out_width() * channels;
+  // What each step uses up of the input, and so fetches of the next band's.
+  [[maybe_unused]] constexpr int64_t kStepBytes =
+      kLanes * sizeof(Operand) * kRows * kStride * kStride;
+  [[maybe_unused]] uintptr_t prefetch = band.next_input;
+  for (int64_t channel = 0; channel < channels; channel += kLanes) {
+    Window<Operand, kStride, kRows> window(band, channel);
+    auto* output = reinterpret_cast<SumOf<Operand>*>(band.output) + channel;
+    int64_t offset = -shape.params().pad_left * channels;
+    // The first columns of input finish no column of output.
+    for (int64_t done = (kStride - kSlidingSide) * channels; done < pitch; done += channels) {
+      if (kStride == 2 && done >= 0) {
+        window.template take_column<1>(offset, row_size);
+        offset += channels;
+      }
+      window.template take_column<0>(offset, row_size);
+      offset += channels;
+      if (done < 0) continue;
+      window.store_finished(channels - channel, output + done, pitch);
+      if constexpr (HWY_TARGET == HWY_AVX3) {  // with narrower vectors it costs more than it saves
+        SYSTOLAB_UNROLL
+        for (int64_t byte = 0; byte < kStepBytes; byte += 64) prefetch_to_level2(prefetch + byte);
+        prefetch += kStepBytes;
+      }
+    }
+  }
+}
+
+template <typename Operand, int kStride, int... kRow>
+SlidingKernels sliding_kernels_of(std::integer_sequence<int, kRow...> /*rows*/) {
+  return {sizeof...(kRow), {nullptr, &slide<Operand, kStride, kRow + 1>...}};
+}
+
+template <typename Operand>
+SlidingKernels sliding_kernels_of(int64_t stride) {
+  if (stride == 2) return sliding_kernels_of<Operand, 2>(std::make_integer_sequence<int, 2>());
+  return sliding_kernels_of<Operand, 1>(std::make_integer_sequence<int, kRegisters / 8>());
+}
+
+}  // namespace
+
+SlidingKernels select_sliding_kernels(DType dtype, int64_t stride) {
+  return dtype == DType::kF32 ? sliding_kernels_of<float>(stride)
+                              : sliding_kernels_of<int8_t>(stride);
+}
+
+}  // namespace systolab::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace systolab {
+
+HWY_EXPORT(select_sliding_kernels);
+
+SlidingKernels sliding_kernels(DType dtype, int64_t stride) {
+  return HWY_DYNAMIC_DISPATCH(select_sliding_kernels)(dtype, stride);
+}
+
+}  // namespace systolab
+#endif
