@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <span>
 #include <sstream>
@@ -46,23 +47,32 @@ class TaskBenchmark final : public benchmark::internal::Benchmark {
   void Run(benchmark::State& state) override {
     poll_interrupt_hook();
     if (task_.before_repetition) task_.before_repetition();
-    const uint64_t start = cycles_.now();
-    for ([[maybe_unused]] auto iteration : state) task_.run();
-    const uint64_t end = cycles_.now();
-    // A counter that is always zero would put a NaN in the library's JSON.
-    if (end <= start) return;
-    state.counters[kCyclesCounter] = {static_cast<double>(end - start),
-                                      benchmark::Counter::kAvgIterations};
+    while (state.KeepRunningBatch(state.max_iterations)) time_batch(state);
   }
 
  private:
+  // The library's own start and stop make system calls, which must be in neither the cycles nor
+  // the time: a --cold repetition can be shorter than they are.
+  void time_batch(benchmark::State& state) const {
+    const uint64_t first_cycle = cycles_.now();
+    const auto start = std::chrono::steady_clock::now();
+    for (auto left = state.max_iterations; left > 0; --left) task_.run();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    const uint64_t last_cycle = cycles_.now();
+    state.SetIterationTime(elapsed.count());
+    // A counter that is always zero would put a NaN in the library's JSON.
+    if (last_cycle <= first_cycle) return;
+    state.counters[kCyclesCounter] = {static_cast<double>(last_cycle - first_cycle),
+                                      benchmark::Counter::kAvgIterations};
+  }
+
   TimedTask task_;
   const HostCycles& cycles_;
 };
 
 void register_task(const TimedTask& task, const TimingFlags& flags, const HostCycles& cycles) {
   auto owned = std::make_unique<TaskBenchmark>(task, cycles);
-  owned->UseRealTime()->ReportAggregatesOnly(false);
+  owned->UseManualTime()->ReportAggregatesOnly(false);
   owned->Repetitions(flags.repetitions.value_or(task.default_repetitions));
   if (task.iterations) owned->Iterations(*task.iterations);
   benchmark::internal::RegisterBenchmarkInternal(owned.release());
