@@ -94,7 +94,7 @@ const KeyTypes& row_key_types() {
     KeyTypes all;
     for (const auto& entry : schema.at("$defs").at("row").at("properties").items()) {
       all[entry.key()] = {entry.value().at("type").get<std::string>(),
-                          entry.value().contains("minimum")};
+                          entry.value().value("items", entry.value()).contains("minimum")};
     }
     return all;
   }();

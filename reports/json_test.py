@@ -21,6 +21,8 @@ FAULTS = {
     "not valid JSON": lambda text: "name,cycles\n",
     "nesting": lambda text: "[" * 100_000,
     "'cycles' must be": lambda text: re.sub(r'"cycles":\d+', '"cycles":"many"', text),
+    "aren't negative": lambda text: text.replace('"impl"', '"time_samples_ns":[1,-1],"impl"'),
+    "must hold numbers": lambda text: text.replace('"impl"', '"centroids":[{"a":1},2],"impl"'),
     "no 'impl'": lambda text: text.replace('"impl"', '"kernel"'),
 }
 
@@ -44,6 +46,25 @@ def test_an_output_never_replaces_the_results(systolab, tmp_path, command):
     (tmp_path / "bad.json").write_text(results)
     assert "would replace" in systolab.refusal(*COMMANDS[command][:-1], "./bad.json")
     assert (tmp_path / "bad.json").read_text() == results
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run tutorial --repetitions 1 --min-time 0.00001",
+        "sim tutorial --hardware edge",
+        "sweep tutorial --vary size=1,4",
+        "demo linear-regression --samples 64",
+        "demo kmeans --samples 64",
+        "demo dct --size 16",
+        "demo filter --size 16",
+    ],
+)
+def test_what_a_command_writes_reads_back(systolab, tmp_path, command):
+    written = systolab.results(*command.split())
+    (tmp_path / "a.json").write_text(json.dumps(written))
+    read = systolab.results("merge", "a.json")
+    assert (read["results"], read["totals"]) == (written["results"], written["totals"])
 
 
 def test_a_file_that_another_program_rewrote_reads_the_same(systolab, tmp_path):

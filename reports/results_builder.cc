@@ -66,9 +66,11 @@ void ResultsBuilder::scalar(std::optional<Value> value) {
   } else if (place == Place::kRows) {
     rows_->emplace_back();
     note_fault("a row must be an object");
-  } else if (place == Place::kSamples) {
-    if (!value || !conform(*value, {"number", true})) {
-      note_fault(fmt::format("'{}' must hold numbers that aren't negative", key_));
+  } else if (place == Place::kSamples && fault_.empty()) {
+    const bool non_negative = types_.at(key_).non_negative;
+    if (!value || !conform(*value, {"number", non_negative})) {
+      note_fault(fmt::format("'{}' must hold numbers{}", key_,
+                             non_negative ? " that aren't negative" : ""));
     } else if (const auto* whole = std::get_if<int64_t>(&*value)) {
       samples_.push_back(static_cast<double>(*whole));
     } else {

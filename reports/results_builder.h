@@ -12,8 +12,8 @@
 namespace systolab {
 
 struct KeyType {
-  std::string name;  // JSON Schema's: "integer"
-  bool non_negative = false;
+  std::string name;           // JSON Schema's: "integer"
+  bool non_negative = false;  // in a list, its items
 };
 using KeyTypes = std::unordered_map<std::string, KeyType>;
 

@@ -22,7 +22,8 @@ std::string csv_text_cell(std::string text) {
 std::string csv_cell(const Value& value) {
   if (const auto* text = std::get_if<std::string>(&value)) return csv_text_cell(*text);
   if (const auto* on = std::get_if<bool>(&value)) return *on ? "true" : "false";
-  return value_text(value);
+  const bool is_list = std::holds_alternative<std::vector<double>>(value);
+  return is_list ? csv_text_cell(value_text(value)) : value_text(value);
 }
 
 void write_csv_line(std::ostream& stream, const std::vector<std::string>& cells) {
