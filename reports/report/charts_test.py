@@ -94,6 +94,15 @@ def test_error_bars_span_the_samples(saved, draw):
     assert list(drawn["peak"].figure.axes[0].lines[1].get_xdata()) == pytest.approx([20, 50])
 
 
+def test_many_timed_layers_get_a_panel_for_each_kernel(systolab, saved, draw):
+    (systolab.folder / "many.csv").write_text(
+        "m,n,k\n" + "".join(f"{m},8,8\n" for m in range(1, 31))
+    )
+    drawn = draw(saved("run many.csv --impl direct,img2col-eigen --repetitions 3 --min-time 0.001"))
+    for name in ("peak-by-layer", "speed-by-layer"):
+        assert [axes.get_title() for axes in drawn[name].figure.axes] == ["direct", "img2col-eigen"]
+
+
 def test_sweep_figures_show_the_designs(systolab, saved, draw):
     results = saved("sweep resnet18 --rows 8,16,32 --cols 8:64:x2 --max-pes 1024")
     totals = json.loads((systolab.folder / results).read_text())["totals"]

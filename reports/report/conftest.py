@@ -41,7 +41,7 @@ def odd_names(systolab):
     names = [
         *("</script><script>document.title='ran'</script>", "<b>bold</b>", "=1+1", "a|b"),
         *(r"50%_&$\x", "$x^2$", "{{ 7*7 }}", r"[1]\input{absent}", 'a,"b";c', "\u5c42 \xe9"),
-        "long" * 1500,
+        *("long" * 1000, "!\"#'()*+,-./:;<=>?@[]^`{}~ " + "".join(map(chr, range(0xD0, 0x100)))),
     ]
     with (systolab.folder / "odd.csv").open("w", newline="", encoding="utf-8") as file:
         layers = [[name, 40 + i, 8, 100] for i, name in enumerate(names)]

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <initializer_list>
+#include <map>
 
 #include "systolab/reports/text/numbers.h"
 
@@ -25,8 +26,27 @@ double sum_of_keys(const Row& row, std::initializer_list<std::string_view> keys)
   return sum;
 }
 
+bool bound_by_memory(const Row* row) { return row->text("bound") == "memory"; }
+
+double dram_bytes_of(const Row& row) {
+  return sum_of_keys(row, {"dram_read_bytes", "dram_write_bytes"});
+}
+
 // The part of the cycles in which `loser` gives most away.
 std::string reason_text(const Row& winner, const Row& loser) {
+  // Here a slower array only waits less, so the array's own phases explain little.
+  if (bound_by_memory(&winner) && bound_by_memory(&loser) &&
+      winner.number("dram_bandwidth") == loser.number("dram_bandwidth")) {
+    const double extra_link_cycles = (dram_bytes_of(loser) - dram_bytes_of(winner)) /
+                                     winner.number("dram_bandwidth").value_or(1);
+    if (2 * extra_link_cycles >= sum_of_keys(loser, {"cycles"}) - sum_of_keys(winner, {"cycles"})) {
+      return fmt::format(", mainly because both are bound by DRAM and it moves {} against {}",
+                         bytes_text(dram_bytes_of(loser)), bytes_text(dram_bytes_of(winner)));
+    }
+    if (sum_of_keys(loser, {"stall_cycles"}) > 0) {
+      return ", since both are bound by DRAM and less of its work hides behind the transfers";
+    }
+  }
   struct Reason {
     double cycles;
     std::string text;
@@ -68,7 +88,9 @@ std::string victory_text(const Entrants& entrants, std::string_view where,
       fmt::format("{} {} {} cycles{} at {} utilization", impls_text(winners, " and "), verb,
                   count_cell(winners.front(), "cycles"), where,
                   figure_text(winners.front(), "utilization", percent_text));
-  if (second == nullptr) return text;
+  if (second == nullptr) {
+    return std::ranges::all_of(winners, bound_by_memory) ? text + ", bound by DRAM" : text;
+  }
   return fmt::format("{}: {}{}", text, margin_text(entrants, "cycles", as_many),
                      reason_text(*winners.front(), *second));
 }
@@ -90,6 +112,24 @@ double lead_in(const SweptWork& work) {
   return second == nullptr
              ? 1
              : sum_of_keys(*second, {"cycles"}) / sum_of_keys(*work.fastest, {"cycles"});
+}
+
+// "ws in 18 of 36 variants, os in 17, ws=os in 1"
+std::string wins_text(const std::vector<SweptWork>& variants) {
+  std::map<std::string, int64_t> wins;
+  for (const SweptWork& work : variants) {
+    if (work.fastest != nullptr)
+      ++wins[impls_text(winners_by(work.best_of_dataflow, "cycles"), "=")];
+  }
+  std::vector<std::pair<std::string, int64_t>> ranked(wins.begin(), wins.end());
+  std::ranges::stable_sort(ranked, std::greater{}, [](const auto& entry) { return entry.second; });
+  std::string text;
+  for (const auto& [winners, count] : ranked) {
+    text += text.empty() ? fmt::format("{} in {} of {} variants", winners, count_text(count),
+                                       count_text(std::ssize(variants)))
+                         : fmt::format(", {} in {}", winners, count_text(count));
+  }
+  return text;
 }
 
 }  // namespace
@@ -142,10 +182,13 @@ std::string sweep_finding(const SweptWorkload& workload) {
     return fmt::format("{}, of {} design{}, {}", opening, count_text(std::ssize(widest.designs)),
                        widest.designs.size() == 1 ? "" : "s", sweep_victory_text(widest, settings));
   }
-  return fmt::format("{}, the fewest cycles go to {}; {}at {}, {}", opening,
-                     winner_changes_text(workload.variants),
-                     lead_in(widest) > 1 ? "with the widest lead, " : "",
-                     variant_text(*widest.fastest), sweep_victory_text(widest, settings));
+  // Variants of several keys have no one order in which the winner could be said to change.
+  const bool several_keys = variant_text(*widest.fastest).find(',') != std::string::npos;
+  return fmt::format(
+      "{}, the fewest cycles go to {}; {}at {}, {}", opening,
+      several_keys ? wins_text(workload.variants) : winner_changes_text(workload.variants),
+      lead_in(widest) > 1 ? "with the widest lead, " : "", variant_text(*widest.fastest),
+      sweep_victory_text(widest, settings));
 }
 
 }  // namespace systolab

@@ -64,6 +64,7 @@ def test_cells_sort_by_their_figures():
         ["1,023 B", "1.00 KiB", "2.00 MiB"],
         ["0.0%", "<0.1%", "0.1%", "10.0%"],
         ["64x2", "16x16"],
+        ["off", "on"],
         ["8", "64", "unlimited"],
     ]:
         values = [float(sort_value(cell)) for cell in cells]

@@ -24,14 +24,27 @@ def test_finding_says_who_wins_by_how_much_why_and_what_overlap_does(saved, plan
         ("sim resnet18 --overlap on", "overlap off the winner flips to os, at 2,214,616"),
         ("sim tutorial --array 8x2", "overlap on the winner is still ws, at 20 cycles"),
         ("sim tutorial --array 8x2 --dataflow is", "is takes 36 cycles"),
-        ("sim m=8,n=8,k=8", "ws and os and is tie at 102 cycles"),
+        ("sim m=8,n=8,k=8", "ws, os and is tie at 102 cycles"),
         ("sim m=4096,n=32,k=32 --dataflow ws,os", "os takes 3.85x as many"),
         ("sweep resnet18 --rows 16,32 --cols 16,32", "os wins with 2,214,616 cycles on 32x32"),
         ("sweep m=64,n=32,k=8 --dataflow ws,os --vary k=8,4096", "ws, then os from k=4096"),
+        ("sweep m=64,n=32,k=8 --vary k=4096,8192 --vary m=32,64", "os in 4 of 4 variants"),
+        ("sim m=1,n=1000,k=1000 --dram-bandwidth 1 --dataflow ws", "utilization, bound by DRAM"),
+        # 10,000 folds of 32 cycles and 94 more, against one of 319,990 and 94 more
+        ("sim m=32,n=32,k=319990 --dataflow ws,os --overlap on", "ws takes 1.00003x as many"),
     ],
 )
 def test_finding_follows_the_results(saved, plan_of, command, words):
     assert words in finding_of(plan_of(saved(command)))
+
+
+def test_between_memory_bound_dataflows_the_reason_is_their_traffic(saved, plan_of):
+    def with_traffic(document):
+        for row, mib in zip(document["totals"], (1, 3, 4), strict=True):
+            row.update(dram_read_bytes=mib << 20, dram_write_bytes=0, cycles=mib << 20)
+
+    results = saved("sim m=64,n=64,k=64 --dram-bandwidth 1", edit=with_traffic)
+    assert "bound by DRAM and it moves 3.00 MiB against 1.00 MiB" in finding_of(plan_of(results))
 
 
 def with_times(**samples_of):

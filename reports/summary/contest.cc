@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <unordered_map>
 
 #include "systolab/reports/identity.h"
@@ -67,6 +68,20 @@ std::string layers_text(const std::vector<const Row*>& rows, size_t layers) {
   return rows.size() == 1 ? first : fmt::format("{} and {} more", first, rows.size() - 1);
 }
 
+std::string skip_reasons_text(const std::vector<const Row*>& skipped) {
+  constexpr size_t kMostReasons = 3;
+  std::vector<std::string> reasons;
+  std::string text;
+  for (const Row* row : skipped) {
+    const std::string reason = row->text("skipped").value_or("");
+    if (std::ranges::count(reasons, reason) > 0) continue;
+    if (reasons.size() == kMostReasons) return text + "; and for other reasons";
+    text += (reasons.empty() ? "" : "; ") + reason;
+    reasons.push_back(reason);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Contest> contests_in(const Results& results) {
@@ -93,7 +108,8 @@ std::vector<const Row*> winners_by(const Entrants& entrants, std::string_view ke
 std::string impls_text(const std::vector<const Row*>& rows, std::string_view separator) {
   std::string text;
   for (const Row* row : rows) {
-    if (!text.empty()) text += separator;
+    const bool in_prose = separator == " and ";  // "ws, os and is"
+    if (!text.empty()) text += in_prose && row != rows.back() ? ", " : separator;
     text += row->text("impl").value_or("");
   }
   return text;
@@ -105,9 +121,11 @@ std::string margin_text(const Entrants& entrants, std::string_view key, std::str
   std::erase_if(others, [&](const Row* row) { return std::ranges::count(winners, row) > 0; });
   const std::vector<const Row*> second = winners_by(others, key);
   if (second.empty()) return "";
-  return fmt::format("{} {} {:.2f}x {}", impls_text(second, " and "),
-                     second.size() == 1 ? "takes" : "take",
-                     *second.front()->number(key) / *winners.front()->number(key), as_much);
+  const double ratio = *second.front()->number(key) / *winners.front()->number(key);
+  int decimals = 2;  // or more, since "1.00x" would read as a tie
+  while (decimals < 9 && (ratio - 1) * std::pow(10, decimals) <= 0.5) ++decimals;
+  return fmt::format("{} {} {:.{}f}x {}", impls_text(second, " and "),
+                     second.size() == 1 ? "takes" : "take", ratio, decimals, as_much);
 }
 
 std::string workload_text(const Row& row) {
@@ -153,7 +171,7 @@ std::vector<std::string> trouble_notes(const Contest& contest) {
     if (!skipped.empty()) {
       notes.push_back(fmt::format("{} skipped {}: {}", impl,
                                   layers_text(skipped, contest.layers.size()),
-                                  skipped.front()->text("skipped").value_or("")));
+                                  skip_reasons_text(skipped)));
     }
   }
   return notes;

@@ -10,20 +10,19 @@ from .style import INK, label_of, look_of
 
 _ERROR_BARS = "Error bars run from the slowest sample to the fastest."
 _COLUMNS = [
-    *("impl", "time_ns", "time_min_ns", "time_max_ns", "gflops", "peak_gflops"),
-    *("utilization", "utilization_min", "utilization_max"),
+    *("impl", "time_ns", "time_min_ns", "time_max_ns", "peak_gflops"),
+    *("gflops", "gflops_min", "gflops_max", "utilization", "utilization_min", "utilization_max"),
 ]
+_RATES = ("utilization", "gflops")
 _NANO = 1e-9
 
 
 def _with_ranges(rows: list[Row]) -> list[Row]:
-    timed = [with_time_range(row) for row in having(rows, "utilization") if row["time_ns"] > 0]
+    timed = [with_time_range(row) for row in having(rows, *_RATES) if row["time_ns"] > 0]
     return [
         row
-        | {
-            "utilization_min": row["utilization"] * (row["time_ns"] / row["time_max_ns"]),
-            "utilization_max": row["utilization"] * (row["time_ns"] / row["time_min_ns"]),
-        }
+        | {f"{rate}_min": row[rate] * (row["time_ns"] / row["time_max_ns"]) for rate in _RATES}
+        | {f"{rate}_max": row[rate] * (row["time_ns"] / row["time_min_ns"]) for rate in _RATES}
         for row in timed
     ]
 
@@ -65,6 +64,14 @@ def _by_layer(chapter: Chapter) -> Iterator[Chart]:
             "peak-by-layer",
             f"CPU kernels against the measured peak, by layer. {_ERROR_BARS}",
             by_layer_figure(chapter["layer_names"], rows, "utilization", "Share of peak (%)"),
+            ["position", "layer", *_COLUMNS],
+            rows,
+        )
+        yield Chart(
+            "speed-by-layer",
+            "The speed of CPU kernels, by layer. Each counts two operations for every MAC of the "
+            f"layer, whatever its algorithm needs, so higher is faster. {_ERROR_BARS}",
+            by_layer_figure(chapter["layer_names"], rows, "gflops", "GFLOP/s"),
             ["position", "layer", *_COLUMNS],
             rows,
         )

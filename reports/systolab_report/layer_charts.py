@@ -70,7 +70,9 @@ def _draw_marks(
         many = len(rows) > MOST_VECTOR_MARKS
         if f"{key}_min" in rows[0]:
             low, high = ([row[f"{key}_{end}"] * scale for row in rows] for end in ("min", "max"))
-            axes.vlines(places, low, high, color=INK, linewidth=0.5, rasterized=many)
+            axes.vlines(
+                places, low, high, color="#777777", linewidth=0.5, rasterized=many, zorder=1.9
+            )
         axes.plot(
             places,
             [row[key] * scale for row in rows],
@@ -89,19 +91,32 @@ def _draw_marks(
 def by_layer_figure(names: Sequence[str], rows: list[Row], key: str, label: str) -> PaperFigure:
     """One series for each implementation. `<key>_min` and `<key>_max` give error bars."""
     layers = LayerAxis(names)
-    figure = new_figure(1.55 + layers.inches_high)
-    axes = figure.subplots()
+    series = by_impl(rows)
+    has_errors = f"{key}_min" in rows[0]
+    # Hundreds of error bars on one plot would hide the marks.
+    apart = has_errors and not layers.named and len(series) > 1
+    panels = [{impl: of_impl} for impl, of_impl in series.items()] if apart else [series]
+    figure = new_figure((0.72 * len(panels) if apart else 1.55) + layers.inches_high)
+    all_axes = figure.subplots(len(panels), squeeze=False)[:, 0]
     is_share = key == "utilization"
     scale = 100 if is_share else 1
-    values = [row.get(f"{key}_max", row[key]) * scale for row in rows]
-    if layers.named and f"{key}_min" not in rows[0] and (is_share or not needs_log(values)):
-        _draw_bars(axes, by_impl(rows), key, scale)
-    else:
-        _draw_marks(axes, by_impl(rows), key, scale, layers)
-    if is_share:
-        linear_scale(axes.yaxis, 1.04 * max(100, *values))
-        axes.set_ylabel(label)
-    else:
-        fitting_scale(axes.yaxis, values, label)
-    layers.draw(axes)
-    return finish(figure, legend_entries(axes))
+    values = [row.get(key + end, row[key]) * scale for row in rows for end in ("_min", "_max")]
+    for axes, shown in zip(all_axes, panels, strict=True):
+        if layers.named and not has_errors and (is_share or not needs_log(values)):
+            _draw_bars(axes, shown, key, scale)
+        else:
+            _draw_marks(axes, shown, key, scale, layers)
+        if is_share:
+            linear_scale(axes.yaxis, 1.04 * max(100, *values))
+            axes.set_ylabel(label)
+        else:
+            fitting_scale(axes.yaxis, values, label)
+        layers.draw(axes)
+    if not apart:
+        return finish(figure, legend_entries(all_axes[0]))
+    figure.supylabel(all_axes[0].get_ylabel())
+    for axes, impl in zip(all_axes, series, strict=True):
+        axes.set(title=label_of(impl, 2), ylabel="")
+    for axes in all_axes[:-1]:
+        axes.set(xlabel="", xticks=[])
+    return finish(figure)

@@ -111,6 +111,8 @@ def _add_legend(figure: PaperFigure, entries: dict[str, Any]) -> float:
         if box.width <= figure.bbox.width or columns == 1:
             break
         legend.remove()
+    for line in legend.get_lines():  # a crowded plot has marks too small to tell apart here
+        line.set_markersize(max(line.get_markersize(), 3.5))
     return float(box.height / figure.dpi)
 
 

@@ -14,13 +14,14 @@ MOST_TABLE_ROWS = 5000  # a browser is slow to lay out more
 _UNITS = {"ns": 1, "us": 1e3, "ms": 1e6, "s": 1e9}
 _UNITS |= {"pJ": 1, "nJ": 1e3, "uJ": 1e6, "mJ": 1e9, "J": 1e12}
 _UNITS |= {"KiB": 2**10, "MiB": 2**20, "GiB": 2**30, "TiB": 2**40}
+_WORDS = {"off": "0", "on": "1", "unlimited": "1e300"}
 
 
 def sort_value(cell: str) -> str:
     """What a numeric cell sorts by: "1.5 ms" comes after "900 us". Empty if it has no figure."""
     found = re.match(r"(<?)(\d[\d,]*(?:\.\d+)?(?:e[-+]?\d+)?)(?:x(\d+))? ?(\w*)", cell)
     if not found:
-        return ""
+        return _WORDS.get(cell, "")
     below, number, times, unit = found.groups()
     value = float(number.replace(",", "")) * _UNITS.get(unit, 1) * int(times or 1)
     return repr(value / 2 if below else value)

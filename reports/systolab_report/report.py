@@ -2,6 +2,7 @@
 
 import os
 import re
+import zlib
 from collections.abc import Iterator
 from json import loads
 from pathlib import Path
@@ -26,7 +27,10 @@ class _FileNames:
         self._taken: set[str] = set()
 
     def claim(self, text: str) -> str:
-        name = stem = "-".join(re.findall("[a-z0-9]+", text.lower()))[:_LONGEST_NAME].rstrip("-")
+        stem = "-".join(re.findall("[a-z0-9]+", text.lower()))
+        if len(stem) > _LONGEST_NAME:  # what is cut off may be all that tells two chapters apart
+            stem = f"{stem[:_LONGEST_NAME].rstrip('-')}-{zlib.crc32(stem.encode()):08x}"
+        name = stem
         count = 1
         while name in self._taken:
             count += 1
@@ -81,7 +85,8 @@ def _write_tables(folder: Path, stem: str, sections: list[Section]) -> list[Page
     for section in sections:
         name = ""
         if section["rows"]:
-            name = f"{stem}-{names.claim('by ' + section['columns'][0]['heading'])}"
+            topic = section["heading"].partition(" ")[0] or "by " + section["columns"][0]["heading"]
+            name = f"{stem}-{names.claim(topic)}"
             _write_whole(folder / "tables" / f"{name}.tex", section["latex"].encode())
         tables.append(PageTable(name, section))
     return tables

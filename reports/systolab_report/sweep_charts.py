@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.patches import Patch
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator
 from numpy.typing import NDArray
 
 from .chart import Chart
@@ -29,6 +30,7 @@ from .style import INK, PALE_GREY, label_of, look_of, marks_of
 from .sweep_space import SweepSpace, fewest_cycles, key_label, value_label, values_of
 
 _MOST_CELLS = 256  # along one side of a map; beyond it, neighbours share a cell
+_MOST_VECTOR_CELLS = 400
 
 
 class _Side:
@@ -39,14 +41,23 @@ class _Side:
         values = values_of(rows, key)
         share = math.ceil(len(values) / _MOST_CELLS)
         self._cell = {value: i // share for i, value in enumerate(values)}
-        self.names = [label_of(value_label(value), 0.6) for value in values[::share]]
+        self.count = math.ceil(len(values) / share)
+        if len(values) > 16 and all(isinstance(value, int) for value in values):
+            ticks = MaxNLocator(7, steps=[1, 2, 4, 5, 8, 10]).tick_values(values[0], values[-1])
+            if len(round_values := [int(tick) for tick in ticks if tick in self._cell]) >= 3:
+                values = round_values
+        self._named = values
+
+    def draw(self, axis: Axis) -> None:
+        names = {self._cell[value] + 0.5: value_label(value) for value in self._named}
+        name_ticks(axis, list(names), [label_of(name, 0.6) for name in names.values()])
 
     def cell_of(self, row: Row) -> int:
         return self._cell[row.get(self.key)]
 
 
 def _cycle_grid(rows: list[Row], up: _Side, across: _Side) -> NDArray[np.float64]:
-    grid = np.full((len(up.names), len(across.names)), np.inf)
+    grid = np.full((up.count, across.count), np.inf)
     for row in rows:
         cell = up.cell_of(row), across.cell_of(row)
         grid[cell] = min(grid[cell], row["cycles"])
@@ -54,9 +65,13 @@ def _cycle_grid(rows: list[Row], up: _Side, across: _Side) -> NDArray[np.float64
 
 
 def _draw_map(axes: Axes, grid: NDArray[Any], up: _Side, across: _Side, **colours: Any) -> Any:
-    mesh = axes.pcolormesh(np.ma.masked_invalid(grid), rasterized=grid.size > 400, **colours)
-    for axis, side in ((axes.yaxis, up), (axes.xaxis, across)):
-        name_ticks(axis, [i + 0.5 for i in range(len(side.names))], side.names)
+    if grid.size > _MOST_VECTOR_CELLS:
+        colours["rasterized"] = True
+    else:  # viewers show seams between cells that only touch
+        colours |= {"edgecolors": "face", "linewidth": 0.3}
+    mesh = axes.pcolormesh(np.ma.masked_invalid(grid), **colours)
+    up.draw(axes.yaxis)
+    across.draw(axes.xaxis)
     axes.spines[:].set_visible(True)
     return mesh
 
@@ -69,7 +84,6 @@ def _heat_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart
     up, across = (_Side(rows, key) for key in ["impl", "impl", *keys][-2:])
     if not keys:
         up = _Side(rows, "")
-        up.names = [""]
     cycles = [row["cycles"] for row in rows]
     low, high = min(cycles) / 1.05, max(cycles) * 1.05
 
@@ -78,10 +92,13 @@ def _heat_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart
     norm = LogNorm(low, high)
     for axes, (impl, of_impl) in zip(all_axes, panels.items(), strict=True):
         mesh = _draw_map(
-            axes, _cycle_grid(of_impl, up, across), up, across, cmap="cividis", norm=norm
+            axes, _cycle_grid(of_impl, up, across), up, across, cmap="viridis", norm=norm
         )
         axes.set_title(label_of(impl, 0.7))
-        if axes is not all_axes[0]:
+        best = min(of_impl, key=lambda row: row["cycles"])
+        star = {"markersize": 6, "color": "white", "markeredgecolor": INK, "clip_on": False}
+        axes.plot(across.cell_of(best) + 0.5, up.cell_of(best) + 0.5, "*", zorder=3, **star)
+        if axes is not all_axes[0] or not keys:
             axes.set_yticks([])
     if len(keys) == 2:
         all_axes[0].set_ylabel(label_of(key_label(up.key), 1.5))
@@ -95,8 +112,8 @@ def _heat_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart
     bar.ax.xaxis.set_minor_locator(NullLocator())
     yield Chart(
         "heat-map" + suffix,
-        "Cycles of each dataflow; darker is fewer, and a white cell has no design."
-        + space.slice_text(keys),
+        "Cycles of each dataflow; darker is fewer, a star marks the fewest, and a white cell has "
+        "no design." + space.slice_text(keys),
         finish(figure),
         ["impl", *space.keys, "cycles"],
         rows,
@@ -156,7 +173,7 @@ def _curves(space: SweepSpace, key: str) -> Iterator[Chart]:
         if len(values) <= 16:
             name_ticks(axes.xaxis, values, [value_label(value) for value in values])
     cycles.tick_params(labelbottom=False)
-    shares.set_xlabel(label_of(key_label(key), 2) + " (log)" * geometric)
+    shares.set_xlabel(label_of(key_label(key), 2) + ", log scale" * geometric)
     figure.align_ylabels()
     yield Chart(
         "by-" + key,

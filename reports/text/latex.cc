@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <string_view>
 
@@ -56,12 +56,24 @@ std::string latex_escaped(std::string_view text) {
   return escaped;
 }
 
-std::string latex_line(const std::vector<std::string>& cells, size_t columns) {
+// One long cell would shrink a fitted table past reading, or pass TeX's largest width.
+std::string cut_in_the_middle(const std::string& text) {
+  constexpr size_t kHead = 30;
+  constexpr size_t kTail = 50;
+  std::vector<std::string_view> characters;
+  for_each_character(text, [&](std::string_view bytes, int32_t) { characters.push_back(bytes); });
+  if (characters.size() <= kHead + kTail + 3) return text;
+  characters.erase(characters.begin() + kHead, characters.end() - kTail);
+  characters.insert(characters.begin() + kHead, "...");
+  return fmt::format("{}", fmt::join(characters, ""));
+}
+
+std::string latex_line(const std::vector<std::string>& cells, size_t columns, bool fitted) {
   if (cells.empty()) return "\\midrule\n";
   std::string line;
   for (size_t i = 0; i < columns; ++i) {
     if (i > 0) line += " & ";
-    if (i < cells.size()) line += latex_escaped(cells[i]);
+    if (i < cells.size()) line += latex_escaped(fitted ? cut_in_the_middle(cells[i]) : cells[i]);
   }
   return line + " \\\\\n";
 }
@@ -80,14 +92,23 @@ std::string latex_tabulars(const Table& table, LatexWidth width) {
     if (fitted)
       text += "\\resizebox{\\ifdim\\width>\\linewidth\\linewidth\\else\\width\\fi}{!}{%\n";
     text += fmt::format("\\begin{{tabular}}{{{}}}\n\\toprule\n{}\\midrule\n", alignment,
-                        latex_line(headings, headings.size()));
+                        latex_line(headings, headings.size(), fitted));
     // A total, and the rule above it, stay with the lines before them.
     const size_t left = table.rows.size() - line;
     const size_t end = line + (left <= kLinesInTabular + 2 ? left : kLinesInTabular);
-    for (; line < end; ++line) text += latex_line(table.rows[line], headings.size());
+    for (; line < end; ++line) text += latex_line(table.rows[line], headings.size(), fitted);
     text += fmt::format("\\bottomrule\n\\end{{tabular}}{}\\par\\medskip\n", fitted ? "}" : "");
   }
   return text;
+}
+
+// LaTeX takes these three from a font that, without the cm-super package, is a Type 3 bitmap.
+std::string without_type_3(const std::string& tabulars) {
+  const auto holds = [&](const char* text) { return tabulars.find(text) != std::string::npos; };
+  if (!holds("$") && !holds("\u00d7") && !holds("\u00f7")) return tabulars;
+  return R"(\begingroup\def\${\char36 }\def\texttimes{\ensuremath\times}\def\textdiv{\ensuremath\div}%)"
+         "\n" +
+         tabulars + "\\endgroup\n";
 }
 
 }  // namespace
@@ -97,7 +118,7 @@ std::string sections_latex(const Sections& sections, LatexWidth width) {
                                  width == LatexWidth::kFitted ? ",graphicx" : "");
   for (const Section& section : sections) {
     if (!section.heading.empty()) text += "% " + latex_escaped(section.heading) + '\n';
-    text += latex_tabulars(section.table, width);
+    text += without_type_3(latex_tabulars(section.table, width));
     for (const std::string& note : section.notes) text += "% " + latex_escaped(note) + '\n';
   }
   return text;
