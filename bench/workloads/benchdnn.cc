@@ -147,6 +147,18 @@ std::string_view take_benchdnn_word(std::string_view& line) {
   return word;
 }
 
+// Refuses too many before any is parsed.
+size_t count_descriptors(const Source& source) {
+  int64_t count = 0;
+  LineReader lines(source.text());
+  for (std::string_view line; lines.next(line);) {
+    for (std::string_view word; !(word = take_benchdnn_word(line)).empty();) {
+      if (!word.starts_with("--")) require_layer_count(source, lines.number(), ++count);
+    }
+  }
+  return count;
+}
+
 }  // namespace
 
 bool is_benchdnn_list(std::string_view text) {
@@ -163,13 +175,12 @@ bool is_benchdnn_list(std::string_view text) {
 
 std::vector<Layer> read_benchdnn_layers(Source& source) {
   std::vector<Layer> layers;
-  layers.reserve(count_layer_lines(source, source.text()));
+  layers.reserve(count_descriptors(source));
   LineList three_dimensional, options;
   LineReader lines(source.text());
   for (std::string_view line; lines.next(line);) {
     const char* const start = line.data();
     for (std::string_view word; !(word = take_benchdnn_word(line)).empty();) {
-      require_layer_count(source, lines.number(), std::ssize(layers) + 1);
       try {
         if (word.starts_with("--batch"))
           throw InputError("--batch=FILE isn't followed; name that file as a workload");
