@@ -7,7 +7,6 @@ from itertools import combinations
 
 import pytest
 from matplotlib.text import Text
-
 from systolab_report import charts
 from systolab_report.style import paper_style
 
@@ -115,6 +114,11 @@ def test_sweep_figures_show_the_designs(systolab, saved, draw):
     *front, _beaten = drawn["pareto"].figure.axes[0].lines
     marked = sorted(tuple(point) for line in front for point in line.get_xydata())
     assert marked == sorted((row["cycles"], row["pes"]) for row in totals if row["pareto"])
+
+
+def test_a_long_axis_title_fits(saved, draw):
+    drawn = draw(saved("sweep tutorial --rows 8,16 --dram-bandwidth 0.5,1.5"))
+    assert "by-dram_bandwidth" in drawn
 
 
 def test_a_varied_key_gets_curves(saved, draw):

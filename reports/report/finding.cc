@@ -156,7 +156,14 @@ std::string array_finding(const Contest& contest) {
 std::string cpu_finding(const Contest& contest) {
   const std::string opening = fmt::format("For {}, on the CPU", workload_text(*contest.settings));
   const std::vector<const Row*> winners = winners_by(contest.totals, "time_ns");
-  if (winners.empty()) return opening + ", no kernel has a time for all the layers.";
+  if (winners.empty()) {
+    Entrants verified = contest.totals;
+    std::erase_if(verified,
+                  [](const Row* row) { return row == nullptr || row->flag("verified") != true; });
+    return verified.empty() ? opening + ", no kernel has a time for all the layers."
+                            : fmt::format("{}, {} passed verification; nothing was timed.", opening,
+                                          impls_text(verified, " and "));
+  }
 
   const Row* second = runner_up(contest.totals, "time_ns");
   const char* verb = winners.size() > 1 ? "tie at" : second != nullptr ? "is fastest at" : "takes";

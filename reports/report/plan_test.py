@@ -25,6 +25,8 @@ def test_finding_says_who_wins_by_how_much_why_and_what_overlap_does(saved, plan
         ("sim tutorial --array 8x2", "overlap on the winner is still ws, at 20 cycles"),
         ("sim tutorial --array 8x2 --dataflow is", "is takes 36 cycles"),
         ("sim m=8,n=8,k=8", "ws, os and is tie at 102 cycles"),
+        ("sim m=8,n=8,k=8", "with overlap on ws, os and is tie, at 102 cycles"),
+        ("run tutorial --impl direct --check-only", "direct passed verification; nothing was"),
         ("sim m=4096,n=32,k=32 --dataflow ws,os", "os takes 3.85x as many"),
         ("sweep resnet18 --rows 16,32 --cols 16,32", "os wins with 2,214,616 cycles on 32x32"),
         ("sweep m=64,n=32,k=8 --dataflow ws,os --vary k=8,4096", "ws, then os from k=4096"),

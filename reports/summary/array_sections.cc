@@ -165,6 +165,10 @@ std::string other_overlap_text(const Contest& contest) {
   const std::string cycles = count_cell(then.front(), cycles_key(other));
   if (contest.impls.size() < 2)
     return fmt::format("overlap {} it takes {}", value_text(other), cycles);
+  if (then.size() > 1) {
+    return fmt::format("overlap {} {} tie, at {} cycles", value_text(other),
+                       impls_text(then, " and "), cycles);
+  }
   const bool flips = std::ranges::find_first_of(then, winners) == then.end();
   return fmt::format("overlap {} the winner {} {}, at {} cycles", value_text(other),
                      flips             ? "flips to"

@@ -46,7 +46,8 @@ def history(chapter: Chapter) -> Iterator[Chart]:
             )
     shown = [row[key] * scale for row in points for key in keys]
     fitting_scale(axes.yaxis, shown, "Time" if timed else "Cycles", "s" if timed else "")
-    name_ticks(axes.xaxis, range(len(names)), names, rotation=90 * upright)
+    # Backwards, so that the newest run keeps its name when they don't all fit.
+    name_ticks(axes.xaxis, range(len(names))[::-1], names[::-1], rotation=90 * upright)
     axes.set(xlim=(-0.5, len(names) - 0.5), xlabel="Run and commit")
     yield Chart(
         "history",

@@ -100,7 +100,7 @@ def by_layer_figure(names: Sequence[str], rows: list[Row], key: str, label: str)
     all_axes = figure.subplots(len(panels), squeeze=False)[:, 0]
     is_share = key == "utilization"
     scale = 100 if is_share else 1
-    values = [row.get(key + end, row[key]) * scale for row in rows for end in ("_min", "_max")]
+    values = [row[f"{key}_max" if has_errors else key] * scale for row in rows]
     for axes, shown in zip(all_axes, panels, strict=True):
         if layers.named and not has_errors and (is_share or not needs_log(values)):
             _draw_bars(axes, shown, key, scale)
@@ -108,6 +108,9 @@ def by_layer_figure(names: Sequence[str], rows: list[Row], key: str, label: str)
             _draw_marks(axes, shown, key, scale, layers)
         if is_share:
             linear_scale(axes.yaxis, 1.04 * max(100, *values))
+            axes.set_ylabel(label)
+        elif has_errors:  # one slow sample shouldn't decide the scale
+            linear_scale(axes.yaxis, 1.06 * max(values))
             axes.set_ylabel(label)
         else:
             fitting_scale(axes.yaxis, values, label)

@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from json import loads
 from pathlib import Path
 
@@ -16,7 +16,11 @@ from .plan import Chapter, Plan, Section
 from .style import paper_style
 from .sweep_charts import sweep_charts
 
-_DRAWERS = {"array": ARRAY_CHARTS, "cpu": CPU_CHARTS, "sweep": [sweep_charts]}
+_DRAWERS: dict[str, list[Callable[[Chapter], Iterator[Chart]]]] = {
+    "array": ARRAY_CHARTS,
+    "cpu": CPU_CHARTS,
+    "sweep": [sweep_charts],
+}
 _LONGEST_NAME = 100
 
 

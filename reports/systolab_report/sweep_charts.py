@@ -31,6 +31,7 @@ from .sweep_space import SweepSpace, fewest_cycles, key_label, value_label, valu
 
 _MOST_CELLS = 256  # along one side of a map; beyond it, neighbours share a cell
 _MOST_VECTOR_CELLS = 400
+_STAR: dict[str, Any] = {"ms": 6, "color": "white", "mec": INK, "clip_on": False, "zorder": 3}
 
 
 class _Side:
@@ -90,18 +91,19 @@ def _heat_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart
     figure = new_figure(2.0 if len(keys) == 2 else 1.6)
     all_axes = figure.subplots(1, len(panels), squeeze=False)[0]
     norm = LogNorm(low, high)
+    same_work = not set(keys) & set(space.work_keys)
     for axes, (impl, of_impl) in zip(all_axes, panels.items(), strict=True):
         mesh = _draw_map(
             axes, _cycle_grid(of_impl, up, across), up, across, cmap="viridis", norm=norm
         )
         axes.set_title(label_of(impl, 0.7))
-        best = min(of_impl, key=lambda row: row["cycles"])
-        star = {"markersize": 6, "color": "white", "markeredgecolor": INK, "clip_on": False}
-        axes.plot(across.cell_of(best) + 0.5, up.cell_of(best) + 0.5, "*", zorder=3, **star)
+        if same_work:
+            best = min(of_impl, key=lambda row: row["cycles"])
+            axes.plot(across.cell_of(best) + 0.5, up.cell_of(best) + 0.5, "*", **_STAR)
         if axes is not all_axes[0] or not keys:
             axes.set_yticks([])
     if len(keys) == 2:
-        all_axes[0].set_ylabel(label_of(key_label(up.key), 1.5))
+        figure.supylabel(label_of(key_label(up.key), 1.5), y=0.6)
     if keys:
         all_axes[len(all_axes) // 2].set_xlabel(label_of(key_label(across.key), 1.5))
     bar = figure.colorbar(
@@ -112,8 +114,9 @@ def _heat_map(space: SweepSpace, keys: list[str], suffix: str) -> Iterator[Chart
     bar.ax.xaxis.set_minor_locator(NullLocator())
     yield Chart(
         "heat-map" + suffix,
-        "Cycles of each dataflow; darker is fewer, a star marks the fewest, and a white cell has "
-        "no design." + space.slice_text(keys),
+        "Cycles of each dataflow; darker is fewer, and a white cell has no design."
+        + " A star marks the fewest." * same_work
+        + space.slice_text(keys),
         finish(figure),
         ["impl", *space.keys, "cycles"],
         rows,
