@@ -128,6 +128,15 @@ def test_results_survive_a_file_and_a_pickle(tmp_path):
         assert (copy.context, copy.results) == (document["context"], document["results"])
 
 
+def test_wrong_values_give_a_warning(tmp_path):
+    """No built-in kernel is wrong, so the rows of one that is come from a file."""
+    package.run(LAYER, impl="direct", check_only=True, json=tmp_path / "r.json")
+    text = (tmp_path / "r.json").read_text().replace('"verified":true', '"verified":false')
+    (tmp_path / "r.json").write_text(text)
+    with pytest.warns(RuntimeWarning, match="direct gave wrong values"):
+        package.run(LAYER, impl="direct", check_only=True, json=tmp_path / "r.json", resume=True)
+
+
 def test_dataframes():
     simulated = package.simulate("resnet18", dataflow="os")
     layers = simulated.to_pandas()

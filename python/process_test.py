@@ -47,6 +47,17 @@ def test_runs_from_several_threads_keep_their_samples_apart():
         assert list(pool.map(samples, range(1, 9))) == list(range(1, 9))
 
 
+def test_a_forked_child_can_use_threads_after_its_parent_has():
+    code = (
+        "import multiprocessing, systolab\n"
+        "def designs(): return len(systolab.sweep('tutorial', rows='1:8', threads=2).totals)\n"
+        "designs()\n"
+        "with multiprocessing.get_context('fork').Pool(1) as pool:\n"
+        "    print(pool.apply_async(designs).get(timeout=60))"
+    )
+    assert output_of(code)[0] == "24\n"
+
+
 def output_of(code):
     environment = {key: value for key, value in os.environ.items() if key != "OPENBLAS_CORETYPE"}
     done = subprocess.run(

@@ -117,13 +117,6 @@ void sweep_round(const SweepUnits& units, int64_t first, int64_t count, int thre
   for (std::vector<Row>& of_unit : rows) job.add(std::move(of_unit));
 }
 
-void require_some_design(const Results& results) {
-  if (results.context.has("shard")) return;
-  if (std::ranges::all_of(results.totals, [](const Row& row) { return row.has("skipped"); })) {
-    throw InputError("no design can run: " + results.totals.front().text("skipped").value_or(""));
-  }
-}
-
 }  // namespace
 
 Options sweep_options() {
@@ -137,6 +130,13 @@ Options sweep_options() {
                  {"--threads", "N", "Threads to sweep on (default all cores)"},
                  max_memory_option()} +
          job_options();
+}
+
+void require_some_design(const Results& results) {
+  if (results.context.has("shard")) return;
+  if (std::ranges::all_of(results.totals, [](const Row& row) { return row.has("skipped"); })) {
+    throw InputError("no design can run: " + results.totals.front().text("skipped").value_or(""));
+  }
 }
 
 Results sweep_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {

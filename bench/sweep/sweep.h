@@ -13,6 +13,9 @@ inline constexpr int64_t kMaxSweepRows = 10'000'000;  // over all shards
 
 Options sweep_options();
 
+// InputError, with the first design's reason, if every design of a whole sweep was skipped.
+void require_some_design(const Results& results);
+
 // Prints no results, and writes the --json file only while it is unfinished.
 Results sweep_results(const Arguments& arguments,
                       const InterruptCheck& check_interrupt = never_interrupt);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
+#include <omp.h>
 
 #include "arrays.h"
 #include "released_gil.h"
@@ -84,6 +85,7 @@ Results join_shards(const std::string& name, const Words& words,
   }
   const ReleasedGil released;
   Results merged = merged_results(std::move(parts), arguments);
+  if (name == "sweep") require_some_design(merged);
   output.write_json(merged);
   return merged;
 }
@@ -153,6 +155,12 @@ void raise_in_python(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
+// A child of fork() has none of OpenMP's idle threads, and would wait for them for ever.
+void end_openmp_threads_before_fork() {
+  const nb::object end_threads = nb::cpp_function([] { omp_pause_resource_all(omp_pause_soft); });
+  nb::module_::import_("os").attr("register_at_fork")(nb::arg("before") = end_threads);
+}
+
 void bind_results(nb::module_& module) {
   nb::class_<Results>(module, "Document")
       .def("context",
@@ -194,6 +202,7 @@ NB_MODULE(_native, module) {
   using namespace systolab;
   nb::set_leak_warnings(false);  // a notebook or a traceback may hold results to the end
   nb::register_exception_translator(raise_in_python);
+  end_openmp_threads_before_fork();
   bind_results(module);
   module.def("compute_rows", compute_rows);
   module.def("join_shards", join_shards);
