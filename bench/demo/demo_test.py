@@ -240,6 +240,14 @@ def test_bad_input_is_refused(systolab, flags, values, cause):
     assert cause in systolab.refusal("demo", *flags)
 
 
+def test_an_answer_survives_a_merge(systolab):
+    for name in DEMOS[:3]:
+        systolab("demo", name, "--samples", 50, "--json", f"{name}.json")
+    linear, _, kmeans = systolab.results("merge", *(f"{name}.json" for name in DEMOS[:3]))["totals"]
+    assert min(linear["coefficients"]) < 0
+    assert len(kmeans["centroids"]) == 4 * 8
+
+
 def test_a_damaged_png_is_refused(systolab):
     systolab("demo", "dct", "--size", 32, "-o", "whole.png")
     whole = (systolab.folder / "whole.png").read_bytes()

@@ -81,6 +81,24 @@ def test_matmul_broadcasts_as_numpy_does(model, normal, left, right):
     np.testing.assert_allclose(got, a @ b, atol=1e-5)
 
 
+@pytest.mark.parametrize("joined_heads", [False, True])
+@pytest.mark.parametrize("mask", ["none", "causal", "bool", "real"])
+def test_attention_with_heads_that_share_keys(model, normal, joined_heads, mask):
+    q, k, v = normal(2, 6, 3, 4), normal(2, 2, 5, 4), normal(2, 2, 5, 7)
+    seen = np.tril(np.ones((3, 5), bool)) | (mask == "none")
+    bias = normal(2, 1, 3, 5) if mask == "real" else np.where(seen, 0, -np.inf)
+    shares = np.exp(q @ k.repeat(3, 1).swapaxes(2, 3) / 2 + bias)
+    want = shares / shares.sum(3, keepdims=True) @ v.repeat(3, 1)
+
+    attributes = {"is_causal": int(mask == "causal")}
+    if joined_heads:
+        q, k, v, want = (x.swapaxes(1, 2).reshape(2, x.shape[2], -1) for x in (q, k, v, want))
+        attributes |= {"q_num_heads": 6, "kv_num_heads": 2}
+    masks = {"bool": [seen], "real": [bias]}.get(mask, [])
+    model.node("Attention", *(model.input(x.shape) for x in (q, k, v)), *masks, **attributes)
+    np.testing.assert_allclose(model.infer(q, k, v, opset=23), want, atol=1e-5)
+
+
 def softplus(x):
     return np.log1p(np.exp(x))
 
@@ -173,6 +191,14 @@ def test_onnxruntimes_quantized_operators(model):
     doubled = model.node("QLinearAdd", *quantized, *quantized, np.float32(1), zero, **runtime)
     model.node("QGemm", doubled, np.float32(1), zero, w, half, np.int8(0), transB=1, **runtime)
     np.testing.assert_array_equal(model.infer(x), (x - 128.0) @ w.T / 2)
+
+
+def test_onnxruntimes_dynamic_quantization(model, normal):
+    x = np.float32([[-10, 0, 500], [2, 4, 6]])  # on the grid of 255 steps of 2
+    w, scales, bias = np.int8([[1, -2], [3, 4], [-5, 6]]), np.float32([0.5, 0.25]), normal(2)
+    operands = (model.input(x.shape), w, scales, np.int8([0, 1]), bias)
+    model.node("DynamicQuantizeMatMul", *operands, domain="com.microsoft")
+    np.testing.assert_allclose(model.infer(x), x @ (w - [0, 1]) * scales + bias, rtol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,33 @@ def test_batch_lengthens_shared_products_and_multiplies_attention(systolab, mode
     assert products(systolab, path, "--batch", 5) == [(1, 150, 6, 4), (15, 10, 10, 6)]
 
 
+def test_a_product_of_constants_doesnt_grow_with_the_batch(systolab, model, normal):
+    table = model.node("Relu", model.node("MatMul", normal(4, 3), normal(3, 6)))
+    model.node("MatMul", model.input([1, 4]), table)
+    assert products(systolab, model.save(), "--batch", 5) == [(1, 4, 6, 3), (1, 5, 6, 4)]
+    whole = systolab.results("sim", "model.onnx", "--network", "--batch", 5, "--vector-lanes", 1)
+    assert whole["totals"][0]["vector_cycles"] == 4 * 6
+
+
+def test_the_attention_operator_is_two_products(systolab, model):
+    x = model.input([1, 3, 10, 4])
+    model.node("Attention", x, x, x)
+    assert products(systolab, model.save(opset=23), "--batch", 2) == [
+        (6, 10, 10, 4),
+        (6, 10, 4, 10),
+    ]
+    model.node("Attention", x, x, x, softcap=30.0)
+    assert "not counted: 1 Attention" in systolab("sim", model.save(opset=23)).stderr
+    assert "softcap" in systolab.refusal("sim", "model.onnx", "--network")
+
+
+def test_four_bit_weights_are_counted_and_not_run(systolab, model, normal):
+    operands = (model.input([1, 7, 32]), np.zeros((5, 1, 16), np.uint8), normal(5))
+    model.node("MatMulNBits", *operands, K=32, N=5, bits=4, block_size=32, domain="com.microsoft")
+    assert products(systolab, model.save()) == [(1, 7, 5, 32)]
+    assert "MatMulNBits" in systolab.refusal("sim", "model.onnx", "--network")
+
+
 def test_a_model_is_a_workload_for_run_and_sweep(systolab, model, normal):
     model.node("Conv", model.input([1, 4, 20]), normal(6, 2, 3), group=2, strides=[2], pads=[1, 0])
     path, macs = model.save(), 10 * 6 * 2 * 3
@@ -48,6 +75,7 @@ def test_other_open_sizes_take_a_flag(systolab, model, normal):
     model.node("MatMul", model.input(["batch", "tokens", 4]), normal(4, 6))
     assert "--dim tokens=SIZE" in systolab.refusal("sim", model.save())
     assert products(systolab, "model.onnx", "--dim", "tokens=7") == [(1, 7, 6, 4)]
+    assert "no effect" in systolab("sim", "model.onnx", "--dim", "tokens=7,words=9").stderr
 
 
 def test_shapes_computed_in_the_graph(systolab, model, normal):
@@ -67,6 +95,14 @@ def test_an_operator_that_cant_run_is_no_obstacle_where_its_shape_is_known(systo
     assert "example.Mystery" in message
     model.annotate(by_the_file, [2, 9])
     assert products(systolab, model.save()) == [(1, 2, 6, 9)]
+
+
+@pytest.mark.parametrize(("op", "attributes"), [("STFT", {}), ("LpPool", {"strides": [0]})])
+def test_a_malformed_node_of_another_operator_is_refused(systolab, model, normal, op, attributes):
+    operands = [model.input([]), np.int64(8)] if op == "STFT" else [model.input([1, 1, 4])]
+    kernel = {"kernel_shape": [2]} if attributes else {}
+    model.node("MatMul", model.node(op, *operands, **kernel, **attributes), normal(2, 2))
+    assert f"({op})" in systolab.refusal("sim", model.save())
 
 
 def test_matrix_work_that_is_not_counted_is_named(systolab, model, normal):
@@ -144,6 +180,18 @@ def test_a_broken_graph_is_refused(systolab, model, second_input, second_name, c
     model.node("MatMul", x, second_input, name="a")
     model.node("Relu", "a", name=second_name)
     assert cause in systolab.refusal("sim", model.save())
+
+
+def test_an_attribute_of_the_wrong_kind_is_refused(systolab, model, normal):
+    model.node("Gemm", model.input([2, 2]), normal(2, 2), alpha="half")
+    assert "alpha is of the wrong kind" in systolab.refusal("sim", model.save())
+
+
+def test_a_half_precision_model_is_counted_and_not_run(systolab, model, normal):
+    model.node("MatMul", model.input([1, 2], np.float16), np.ones((2, 3), np.float16))
+    assert products(systolab, model.save()) == [(1, 1, 3, 2)]
+    message = systolab.refusal("infer", "model.onnx", *model.input_flags(normal(1, 2)))
+    assert "(MatMul): f16 tensors are not supported" in message
 
 
 def test_nodes_may_come_in_any_order(model):

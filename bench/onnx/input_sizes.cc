@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "systolab/bench/console.h"
 #include "systolab/bench/text.h"
 #include "systolab/kernels/tensor/checked.h"
 
@@ -17,13 +18,6 @@ std::string declared_text(const DeclaredTensor& input) {
     sizes.push_back(dim.size ? std::to_string(*dim.size) : dim.symbol.empty() ? "?" : dim.symbol);
   }
   return fmt::format("'{}' ({} [{}])", input.name, name_of(input.element), joined(sizes, ", "));
-}
-
-void require_tensor_input(const DeclaredTensor& input) {
-  if (input.element != Element{}) return;
-  throw InputError(fmt::format(
-      "input '{}' is not a tensor; sequences, maps and optional values are not supported",
-      input.name));
 }
 
 // Null if no input has an axis.
@@ -74,11 +68,14 @@ class InputMatcher {
           name_of(given.type.element), format_dims(given.type.dims), cause));
     };
     TensorType type = given.type;
+    // No tensor would do for such an input; the planner lists the nodes that read it.
+    const bool is_held = storage_of(declared.element).has_value();
+    if (!is_held) type.element = declared.element;
     if (type.element != declared.element) throw mismatch(": the types differ");
     if (declared.dims && declared.dims->size() != type.dims.size())
       throw mismatch(": the numbers of axes differ");
     const bool has_samples =
-        declared.dims && !type.dims.empty() && is_batch(declared.dims->front());
+        is_held && declared.dims && !type.dims.empty() && is_batch(declared.dims->front());
     if (has_samples && !samples_) samples_ = type.dims[0];
     if (has_samples && type.dims[0] != samples_)
       throw mismatch(fmt::format(": an earlier input has {} samples", *samples_));
@@ -133,7 +130,6 @@ DeclaredSizes declared_sizes(const Graph& graph, const SizeFlags& flags) {
   SymbolSizes& symbols = sizes.inputs.symbols;
   std::vector<std::string> missing;
   for (const DeclaredTensor& input : graph.inputs) {
-    require_tensor_input(input);
     if (!input.dims) throw InputError(fmt::format("input '{}' has no declared shape", input.name));
     TensorType type = {input.element};
     for (const DeclaredDim& dim : *input.dims) {
@@ -153,6 +149,11 @@ DeclaredSizes declared_sizes(const Graph& graph, const SizeFlags& flags) {
   }
   if (!missing.empty())
     throw InputError("the model leaves sizes open; give " + joined(missing, " "));
+  for (const auto& dim : flags.dims) {
+    if (symbols.contains(dim.first)) continue;
+    warn(fmt::format("--dim {} has no effect on a model that has no open size of that name",
+                     dim.first));
+  }
   return sizes;
 }
 
@@ -161,10 +162,8 @@ int64_t SampleRuns::count() const { return std::max<int64_t>(ceil_div(samples, b
 SampleRuns match_inputs(const Graph& graph, const std::vector<GivenInput>& given,
                         std::optional<int64_t> batch) {
   std::vector<std::string> wanted;
-  for (const DeclaredTensor& input : graph.inputs) {
-    require_tensor_input(input);
-    wanted.push_back(declared_text(input));
-  }
+  wanted.reserve(graph.inputs.size());
+  for (const DeclaredTensor& input : graph.inputs) wanted.push_back(declared_text(input));
   if (given.size() != wanted.size()) {
     throw InputError(fmt::format("the model takes {} input{}, but got {}{}{}", wanted.size(),
                                  wanted.size() == 1 ? "" : "s", given.size(),

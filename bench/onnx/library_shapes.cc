@@ -22,8 +22,9 @@ void add_known_input(onnx::GraphProto& graph, const std::string& name, const Kno
   values.set_raw_data(input.values->bytes(), input.values->size_bytes());
 }
 
-// The library divides by strides without looking at them.
-bool has_a_bad_stride(const onnx::NodeProto& node) {
+// The library divides by strides, and indexes a signal's axes, without looking at them.
+bool could_crash_the_library(const onnx::NodeProto& node) {
+  if (node.op_type() == "DFT" || node.op_type() == "STFT") return true;
   return std::ranges::any_of(node.attribute(), [](const onnx::AttributeProto& attribute) {
     return attribute.name() == "strides" &&
            std::ranges::any_of(attribute.ints(), [](int64_t stride) { return stride < 1; });
@@ -36,7 +37,7 @@ std::vector<DeclaredTensor> infer_with_library(const onnx::NodeProto& node, int6
                                                const std::vector<KnownInput>& inputs) {
   const auto version = static_cast<int>(std::clamp<int64_t>(opset, 1, INT32_MAX));
   const onnx::OpSchema* schema = onnx::OpSchemaRegistry::Schema(node.op_type(), version);
-  if (!schema || has_a_bad_stride(node)) return {};
+  if (!schema || could_crash_the_library(node)) return {};
   onnx::GraphProto graph;
   *graph.add_node() = node;
   for (int i = 0; i < node.input_size(); ++i) {

@@ -88,10 +88,22 @@ class GraphImporter {
     add_declarations(proto.graph());
     for (const onnx::NodeProto& node : proto.graph().node()) add_node(node);
     sort_nodes(model_.graph);
+    for (const DeclaredTensor& input : model_.graph.inputs) require_tensor(input);
     return std::move(model_);
   }
 
  private:
+  void require_tensor(const DeclaredTensor& input) const {
+    if (input.element != Element{}) return;
+    std::string readers;
+    for (const GraphNode& node : model_.graph.nodes) {
+      if (std::ranges::count(node.inputs, input.name) > 0) readers += ", for " + describe(node);
+    }
+    throw InputError(fmt::format(
+        "input '{}'{}{} is not a tensor; sequences, maps and optional values are not supported",
+        input.name, readers, readers.empty() ? "" : ","));
+  }
+
   void add_initializers(const onnx::GraphProto& graph) {
     if (graph.sparse_initializer_size() > 0)
       throw InputError("sparse initializers are not supported");

@@ -9,7 +9,7 @@ namespace systolab {
 bool has_batch_in_groups(const Program& program, const Instruction& instruction) {
   const Product& product = *instruction.operation.product;
   return product.batched_weights &&
-         !program.tensors[instruction.inputs[product.weights_operand]].constant;
+         program.tensors[instruction.inputs[product.weights_operand]].per_sample;
 }
 
 int64_t BatchChange::scale(int64_t count) const {
@@ -24,6 +24,7 @@ int64_t BatchChange::scale(int64_t count) const {
 
 ConvShape BatchChange::shape_of(const Program& program, const Instruction& instruction) const {
   const ConvShape& shape = instruction.operation.product->shape;
+  if (!instruction.per_sample) return shape;
   if (!shape.is_matmul()) {
     ConvParams params = shape.params();
     params.batch = scale(params.batch);

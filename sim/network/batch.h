@@ -11,6 +11,7 @@ bool has_batch_in_groups(const Program& program, const Instruction& instruction)
 struct BatchChange {
   int64_t from = 1, to = 1;
 
+  BatchChange where(bool per_sample) const { return per_sample ? *this : BatchChange{}; }
   int64_t scale(int64_t count) const;  // InputError unless the result is whole
 
   // More samples lengthen m where they share the weights, and add groups where they don't.

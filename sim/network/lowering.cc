@@ -137,6 +137,15 @@ Lowering lower_matmul(OperatorCall& call, size_t weights) {
   return lowering;
 }
 
+Lowering lower_packed_matmul(OperatorCall& call, size_t weights) {
+  call.require_rank(0, 2);
+  const TensorType unpacked = {call.type(weights).element,
+                               {call.integer("K", 0), call.integer("N", 0)}};
+  unpacked.require_within_limits();
+  const size_t rank = call.dims(0).size();
+  return lower_stacks({call.dims(0), rank, false}, {unpacked.dims, rank, false});
+}
+
 Lowering lower_gemm(OperatorCall& call, size_t weights) {
   call.require_rank(0, 2, 2);
   call.require_rank(weights, 2, 2);

@@ -23,5 +23,6 @@ struct Lowering {
 Lowering lower_convolution(OperatorCall& call, size_t weights);
 Lowering lower_matmul(OperatorCall& call, size_t weights);
 Lowering lower_gemm(OperatorCall& call, size_t weights);
+Lowering lower_packed_matmul(OperatorCall& call, size_t weights);  // sized by attributes K and N
 
 }  // namespace systolab

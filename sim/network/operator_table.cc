@@ -5,6 +5,7 @@
 #include <map>
 
 #include "systolab/sim/graph/window.h"
+#include "systolab/sim/network/attention.h"
 #include "systolab/sim/network/products.h"
 #include "systolab/sim/vector_unit/operators.h"
 
@@ -38,10 +39,17 @@ Operation plan_transposed_convolution(OperatorCall& call) {
   return shape_alone(call, dims);
 }
 
+// One that the planner couldn't take apart.
+Operation plan_whole_attention(OperatorCall& call) {
+  attention_steps(call);
+  throw Unsupported("it can't be taken apart");
+}
+
 // So that the layers behind them count even in a file that records no shapes. The ONNX library
 // knows the older operators, but trusts a ConvTranspose to be well formed.
 std::vector<Operator> shape_only_operators() {
-  return {{"ConvTranspose", std::nullopt, plan_transposed_convolution},
+  return {{"Attention", kAttentionAttributes, plan_whole_attention},
+          {"ConvTranspose", std::nullopt, plan_transposed_convolution},
           {"GroupNormalization", std::nullopt, plan_same_shape},
           {"RMSNormalization", std::nullopt, plan_same_shape},
           {"RotaryEmbedding", std::nullopt, plan_same_shape}};

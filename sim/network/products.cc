@@ -27,6 +27,8 @@ constexpr ProductRoles kRealRoles = {1, 2};
 constexpr ProductRoles kDequantizingRoles = {1, 2, 3, 4, 5, 6};
 constexpr ProductRoles kIntegerRoles = {.input_zero = 2, .weight_zero = 3};
 constexpr ProductRoles kQLinearRoles = {3, 8, 1, 2, 4, 5, 6, 7};
+constexpr ProductRoles kIntegerToFloatRoles = {1, 6, 2, 4, 3, 5};
+constexpr ProductRoles kUnbiasedRoles = {};
 constexpr ProductRoles kQGemmRoles = {3, 6, 1, 2, 4, 5, 7, 8};
 
 // What the vector unit does to the array's sums.
@@ -139,8 +141,8 @@ Operation plan_product(OperatorCall& call, const Lowering& lowering, const Produ
   if (!roles.is_integer()) call.refuse_unless_f32();
   const Element element =
       roles.is_integer() ? check_quantization(call, roles, lowering) : call.type(0).element;
-  Epilogue epilogue = {
-      lowering, roles, {element, lowering.dims}, {}, call.real("alpha", 1), call.real("beta", 1)};
+  const float alpha = call.real("alpha", 1), beta = call.real("beta", 1);
+  Epilogue epilogue = {lowering, roles, {element, lowering.dims}, {}, alpha, beta};
   if (call.has(roles.bias)) {
     epilogue.bias_dims = lowering.bias_by_channel ? lowering.by_channel : call.dims(roles.bias);
     call.require_size(roles.bias, element_count(epilogue.bias_dims));
@@ -176,6 +178,11 @@ std::vector<Operator> product_operators() {
       {"MatMul, dequantizing", "", plan_form<lower_matmul, kDequantizingRoles>},
       {"MatMulInteger", "", plan_form<lower_matmul, kIntegerRoles>},
       {"QLinearMatMul", "", plan_form<lower_matmul, kQLinearRoles>},
+      {"com.microsoft.MatMulIntegerToFloat", "", plan_form<lower_matmul, kIntegerToFloatRoles>},
+      // These are counted in a workload, and never run.
+      {"com.microsoft.FusedConv", std::nullopt, plan_form<lower_convolution, kUnbiasedRoles>},
+      {"com.microsoft.FusedGemm", std::nullopt, plan_form<lower_gemm, kUnbiasedRoles>},
+      {"com.microsoft.MatMulNBits", std::nullopt, plan_form<lower_packed_matmul, kUnbiasedRoles>},
   };
 }
 

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "systolab/sim/graph/operator_call.h"
+#include "systolab/sim/network/attention.h"
 #include "systolab/sim/network/operator_table.h"
 #include "systolab/sim/network/products.h"
 #include "systolab/sim/network/rewrites.h"
@@ -31,7 +32,10 @@ class ProgramPlanner {
   Program plan() && {
     for (const GraphNode& node : graph_.nodes) {
       try {
-        add_instruction(node);
+        if (node.outputs.empty()) throw InputError("it has no output");
+        const std::vector<GraphNode> steps = steps_of(node);
+        if (steps.empty()) add_instruction(node);
+        for (const GraphNode& step : steps) add_instruction(step);
       } catch (const InputError& error) {
         throw InputError(fmt::format("{}: {}", describe(node), error.what()));
       }
@@ -49,12 +53,30 @@ class ProgramPlanner {
   }
 
   TensorId add_given(const std::string& name, const StoredTensor& stored, bool constant) {
-    return add_tensor(
-        {.name = name, .type = stored.type, .constant = constant, .load = stored.load});
+    return add_tensor({.name = name,
+                       .type = stored.type,
+                       .constant = constant,
+                       .per_sample = !constant,
+                       .load = stored.load});
+  }
+
+  // Empty for a node that stays as it is; the operator table then says why.
+  std::vector<GraphNode> steps_of(const GraphNode& node) const {
+    if (node.op != "Attention") return {};
+    std::vector<const TensorType*> types;
+    for (const std::string& name : node.inputs) {
+      if (!name.empty() && !program_.tensors[ids_.at(name)].type) return {};
+      types.push_back(name.empty() ? nullptr : &*program_.tensors[ids_.at(name)].type);
+    }
+    try {
+      OperatorCall call(node, graph_.opset, types, nullptr);
+      return attention_steps(call);
+    } catch (const Unsupported&) {
+      return {};
+    }
   }
 
   void add_instruction(const GraphNode& node) {
-    if (node.outputs.empty()) throw InputError("it has no output");
     Instruction instruction = {
         .name = node.name, .op = node.op, .hides_products = node.hides_products};
     if (node.op == kFoldedNormalization) instruction.op = "BatchNormalization";
@@ -68,6 +90,9 @@ class ProgramPlanner {
         !does_matrix_work(node.op) && std::ranges::all_of(instruction.inputs, [&](TensorId id) {
           return id == kNoTensor || program_.tensors[id].constant;
         });
+    instruction.per_sample = std::ranges::any_of(instruction.inputs, [&](TensorId id) {
+      return id != kNoTensor && program_.tensors[id].per_sample;
+    });
     const std::vector<DeclaredTensor> inferred =
         entry ? std::vector<DeclaredTensor>{} : infer_outputs(node);
     for (size_t i = 0; i < node.outputs.size(); ++i) {
@@ -76,6 +101,7 @@ class ProgramPlanner {
                                         : add_output(instruction, i, node.outputs[i], inferred));
     }
     program_.instructions.push_back(std::move(instruction));
+    if (node.op == "DequantizeLinear") dequantizers_[program_.instructions.size() - 1] = &node;
   }
 
   void plan_operation(const GraphNode& node, const Operator* entry, Instruction& instruction) {
@@ -136,6 +162,7 @@ class ProgramPlanner {
                       const std::vector<DeclaredTensor>& inferred) {
     ProgramTensor tensor = {.name = name,
                             .constant = instruction.constant,
+                            .per_sample = instruction.per_sample,
                             .instruction = program_.instructions.size()};
     const std::vector<OperationResult>& results = instruction.operation.results;
     if (index < results.size()) tensor.type = results[index].type;
@@ -179,7 +206,7 @@ class ProgramPlanner {
     if (!is_8_bit(values.element)) return std::nullopt;
     if (program_.tensors[inputs[1]].type->size() == 1) return inputs;
     const size_t rank = values.dims.size();
-    const OperatorCall call(graph_.nodes[index], graph_.opset, {}, nullptr);
+    const OperatorCall call(*dequantizers_.at(index), graph_.opset, {}, nullptr);
     if (axis && rank > 1 && axis_index(call.integer("axis", 1), rank) == axis_index(*axis, rank))
       return inputs;
     return std::nullopt;
@@ -204,6 +231,7 @@ class ProgramPlanner {
   const SymbolSizes& symbols_;
   Program program_;
   ShapeValues values_;
+  std::map<size_t, const GraphNode*> dequantizers_;  // by instruction
   std::unordered_map<std::string, TensorId> ids_ = {{"", kNoTensor}};
 };
 

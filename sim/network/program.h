@@ -19,7 +19,8 @@ struct ProgramTensor {
   std::string name;
   std::optional<TensorType> type;
   std::string unknown_because;  // why there is no type
-  bool constant = false;        // the same whatever the inputs
+  bool constant = false;        // needs neither the inputs nor the array
+  bool per_sample = false;      // depends on the inputs, so it grows with the batch
   std::optional<size_t> instruction;
   std::function<Tensor()> load;  // of an initializer, or an input whose values are at hand
 };
@@ -29,7 +30,8 @@ struct Instruction {
   std::vector<TensorId> inputs, outputs;  // as the node's; kNoTensor where nothing is needed
   Operation operation;
   bool constant = false;  // done before the network runs, at no cost
-  bool needed = false;    // some output of the graph depends on it
+  bool per_sample = false;
+  bool needed = false;  // some output of the graph depends on it
   bool hides_products = false;
   std::string refusal;          // why it can't run
   std::string unknown_because;  // why it has no Operation

@@ -56,6 +56,18 @@ void append_expanded(GraphNode node, const QuantizedForm& form, std::vector<Grap
                    {output}});
 }
 
+void append_dynamic_matmul(GraphNode node, std::vector<GraphNode>& nodes) {
+  std::vector<std::string> given = std::move(node.inputs);
+  given.resize(5);  // the input, the weights, their scale and zero point, and the bias
+  const std::string& output = node.outputs[0];
+  const std::vector<std::string> made = {output + " (integers)", output + " (scale)",
+                                         output + " (zero point)"};
+  nodes.push_back({node.name, "DynamicQuantizeLinear", {given[0]}, made});
+  node.op = "com.microsoft.MatMulIntegerToFloat";
+  node.inputs = {made[0], given[1], made[1], given[2], made[2], given[3], given[4]};
+  nodes.push_back(std::move(node));
+}
+
 // What folding needs to know of each tensor.
 class FoldingFacts {
  public:
@@ -98,6 +110,10 @@ void expand_quantized_operators(Graph& graph) {
   constexpr std::string_view kPrefix = "com.microsoft.QLinear";
   std::vector<GraphNode> nodes;
   for (GraphNode& node : graph.nodes) {
+    if (node.op == "com.microsoft.DynamicQuantizeMatMul" && node.outputs.size() == 1) {
+      append_dynamic_matmul(std::move(node), nodes);
+      continue;
+    }
     const std::string plain = node.op.starts_with(kPrefix) ? node.op.substr(kPrefix.size()) : "";
     const std::optional<QuantizedForm> form = quantized_form(plain, node.inputs.size());
     if (!form || node.outputs.size() != 1) {

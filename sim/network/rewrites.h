@@ -6,7 +6,7 @@
 namespace systolab {
 
 // ONNX Runtime's QLinearAdd and its kin become DequantizeLinear, the plain operator and
-// QuantizeLinear.
+// QuantizeLinear. Its DynamicQuantizeMatMul becomes the two steps in its name.
 void expand_quantized_operators(Graph& graph);
 
 // A batch normalization that is a Conv's only reader goes into its weights and bias, where all of

@@ -1,6 +1,7 @@
 #include "systolab/sim/network/sequencer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "systolab/kernels/tensor/checked.h"
 
@@ -92,18 +93,21 @@ class LayerSequencer {
     const Instruction& instruction = program_.instructions[index];
     const Operation& operation = instruction.operation;
     NetworkLayer& layer = layers_[layer_index];
+    const BatchChange batch = options_.batch.where(instruction.per_sample);
     layer.instructions.push_back(index);
-    layer.lane_operations.push_back(options_.batch.scale(operation.lane_operations));
+    layer.lane_operations.push_back(batch.scale(operation.lane_operations));
     for (size_t input = 0; input < instruction.inputs.size(); ++input) {
       if (instruction.inputs[input] == kNoTensor) continue;
       const Facts& read = facts_[instruction.inputs[input]];
-      if (read.decoding > 0) layer.lane_operations.push_back(options_.batch.scale(read.decoding));
+      if (read.decoding > 0) layer.lane_operations.push_back(batch.scale(read.decoding));
       if (facts_[read.stored_as].layer == layer_index) continue;
       store(read.stored_as);
       if (!operation.product || (input != 0 && input != operation.product->weights_operand)) {
-        add_read(
-            layer, read.stored_as,
-            input == 0 && operation.kind == Operation::Kind::kSelection ? &operation : nullptr);
+        TensorUse use = whole(read.stored_as);
+        if (input == 0 && operation.kind == Operation::Kind::kSelection) {
+          use.bytes = bytes_of(use.tensor, batch.scale(operation.results[0].type.size()));
+        }
+        if (reads_.emplace(layer_index, use.tensor).second) layer.reads.push_back(use);
       }
     }
     if (operation.product) {
@@ -117,14 +121,6 @@ class LayerSequencer {
     }
   }
 
-  void add_read(NetworkLayer& layer, TensorId id, const Operation* selection) const {
-    if (std::ranges::count(layer.reads, id, &TensorUse::tensor) > 0) return;
-    TensorUse use = whole(id);
-    if (selection)
-      use.bytes = bytes_of(id, options_.batch.scale(selection->results[0].type.size()));
-    layer.reads.push_back(use);
-  }
-
   void store(TensorId id) {
     Facts& facts = facts_[id];
     if (facts.layer && !facts.stored) layers_[*facts.layer].writes.push_back(whole(id));
@@ -134,7 +130,7 @@ class LayerSequencer {
   TensorUse whole(TensorId id) const {
     const ProgramTensor& tensor = program_.tensors[id];
     const int64_t size = tensor.type->size();
-    return {id, bytes_of(id, tensor.constant ? size : options_.batch.scale(size)), tensor.constant};
+    return {id, bytes_of(id, options_.batch.where(tensor.per_sample).scale(size)), tensor.constant};
   }
 
   int64_t bytes_of(TensorId id, int64_t elements) const {
@@ -148,6 +144,7 @@ class LayerSequencer {
   const SequenceOptions& options_;
   std::vector<Facts> facts_;
   std::vector<NetworkLayer> layers_;
+  std::set<std::pair<size_t, TensorId>> reads_;  // a layer reads a tensor once
 };
 
 }  // namespace
