@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/compare/total_time.h"
 #include "systolab/reports/identity.h"
 #include "systolab/reports/text/numbers.h"
 
@@ -47,7 +48,8 @@ std::string loss_in(const Row& before, const Row* after) {
 
 class Gate {
  public:
-  explicit Gate(const GateRules& rules) : rules_(rules) {}
+  Gate(const Results& before, const Results& after, const GateRules& rules)
+      : rules_(rules), total_times_(before, after, rules.threshold) {}
 
   void judge_old(const std::string& identity, const Row& before, const Row* after) {
     if (before.has("skipped")) return;
@@ -116,7 +118,7 @@ class Gate {
 
   void judge_time(const std::string& identity, const Row& before, const Row& after) {
     if (!before.has("layer")) {
-      comparison_.changes.push_back(judge_total_time(before, after, rules_.threshold));
+      comparison_.changes.push_back(total_times_.judge(before, after));
       return;
     }
     const double was = before.number("time_ns").value_or(0);
@@ -128,6 +130,7 @@ class Gate {
   }
 
   GateRules rules_;
+  TotalTimeJudge total_times_;
   Comparison comparison_;
   std::vector<std::string> other_work_;
 };
@@ -143,7 +146,7 @@ int64_t Comparison::untested() const {
 Comparison compare_results(const Results& before, const Results& after, const GateRules& rules) {
   const IndexedRows old_rows(before, "old");
   const IndexedRows new_rows(after, "new");
-  Gate gate(rules);
+  Gate gate(before, after, rules);
   for (const auto* entry : old_rows.in_order) {
     gate.judge_old(entry->first, *entry->second, new_rows.find(entry->first));
   }

@@ -42,7 +42,6 @@ Comparison compare_results(const Results& before, const Results& after, const Ga
 Sections comparison_sections(const Comparison& comparison, size_t max_lines);
 
 // The parts of compare_results().
-Change judge_total_time(const Row& before, const Row& after, double threshold);
 std::vector<std::string> cautions_about(const Results& before, const Results& after);
 std::string change_text(double before, double after);  // "+3.2%"
 

@@ -98,6 +98,26 @@ def test_a_rise_that_may_be_noise_passes(compare, old, new):
     assert "may be noise" in compare(old, timed(new, disturbed), status=0)
 
 
+def test_layers_disturbed_at_different_moments_pass(compare, old, new):
+    def two_layers(document, first, second):
+        layer = document["results"].pop()
+        for name, samples in (("a", first), ("b", second)):
+            document["results"].append({**layer, "layer": name, "repeat": 2})
+            timed(document, samples, sections=["results"])
+        sums = [2 * (a + b) for a, b in zip(first, second, strict=True)]
+        return timed(document, sums, sections=["totals"])
+
+    two_layers(old, [100] * 5, [100] * 5)
+    two_layers(new, [100, 150, 150, 150, 150], [150, 150, 150, 150, 100])
+    assert "may be noise (p = 0.004, best time +0.0%)" in compare(old, new, status=0)
+    new["results"].pop()
+    assert "best time +25.0%" in compare(old, new, "--allow-missing", status=1)
+
+
+def test_a_total_is_judged_alone_if_its_layers_dont_add_up_to_it(compare, old, new):
+    assert "best time +30.0%" in compare(old, timed(new, SAMPLES, 1.3, ["totals"]), status=1)
+
+
 def test_too_few_samples_is_said(compare, old, new):
     text = compare(timed(old, SAMPLES[:3]), timed(new, SAMPLES[:3], 2), status=0)
     assert "could not be tested" in text

@@ -1,13 +1,10 @@
-// Samples of one process share its luck (memory placement, clock, neighbours on the host), so a
-// rank test alone finds nearly any two runs different. The threshold has to absorb that drift, and
-// both the median and the fastest sample must pass it: a disturbance only ever adds time, and
-// rarely to every sample, while a slower kernel is slower at its best too.
+#include "systolab/reports/compare/total_time.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
 
-#include "systolab/reports/compare/compare.h"
 #include "systolab/reports/identity.h"
 #include "systolab/reports/statistics.h"
 #include "systolab/reports/text/numbers.h"
@@ -16,6 +13,7 @@ namespace systolab {
 namespace {
 
 constexpr double kSignificance = 0.05;
+constexpr double kRoundingOfSums = 1e-4;
 
 }  // namespace
 
@@ -26,14 +24,35 @@ std::string change_text(double before, double after) {
   return fmt::format("{:+.1f}%", percent);
 }
 
-Change judge_total_time(const Row& before, const Row& after, double threshold) {
+BestTimes::BestTimes(const Results& results) {
+  for (const Row& layer : results.results) {
+    const std::vector<double> samples = layer.samples("time_samples_ns");
+    if (samples.empty()) continue;
+    const double repeat = layer.number("repeat").value_or(1);
+    Sums& sums = by_series_[series_of(layer)];
+    sums.median_ns += repeat * layer.number("time_ns").value_or(0);
+    sums.fastest_ns += repeat * std::ranges::min(samples);
+  }
+}
+
+double BestTimes::of(const Row& total) const {
+  const auto sums = by_series_.find(series_of(total));
+  const double time = total.number("time_ns").value_or(0);
+  if (sums != by_series_.end() &&
+      std::abs(sums->second.median_ns - time) <= kRoundingOfSums * time) {
+    return sums->second.fastest_ns;
+  }
+  return std::ranges::min(total.samples("time_samples_ns"));
+}
+
+Change TotalTimeJudge::judge(const Row& before, const Row& after) const {
   const double old_time = before.number("time_ns").value_or(0);
   const double new_time = after.number("time_ns").value_or(0);
   Change change{Change::Kind::kTotalTime, identity_of(after), duration_text(old_time),
                 duration_text(new_time), change_text(old_time, new_time)};
   const std::vector<double> old_samples = before.samples("time_samples_ns");
   const std::vector<double> new_samples = after.samples("time_samples_ns");
-  const double limit = 1 + threshold;
+  const double limit = 1 + threshold_;
   const bool past_threshold = new_time > old_time * limit;
   change.untested = least_chance(old_samples.size(), new_samples.size()) >= kSignificance;
   if (change.untested) {
@@ -47,10 +66,10 @@ Change judge_total_time(const Row& before, const Row& after, double threshold) {
     return change;
   }
   const double chance = chance_of_ranking_higher(old_samples, new_samples);
-  const double old_best = std::ranges::min(old_samples);
-  const double new_best = std::ranges::min(new_samples);
+  const double old_best = old_best_.of(before);
+  const double new_best = new_best_.of(after);
   change.fails = chance < kSignificance && new_best > old_best * limit;
-  change.remark = fmt::format("{} (p = {:.2g}, fastest sample {})",
+  change.remark = fmt::format("{} (p = {:.2g}, best time {})",
                               change.fails ? "slower" : "past the threshold, but may be noise",
                               chance, change_text(old_best, new_best));
   return change;
