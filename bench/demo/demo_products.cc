@@ -69,7 +69,6 @@ Tensor DemoProducts::multiply(const std::string& name, Tensor left, Tensor right
 Results DemoProducts::results(const Arguments& arguments) const {
   Results results;
   results.context = result_context(arguments);
-  engine_.add_context_keys(results.context);
   std::optional<ModelledWorkload> model;
   if (engine_.dataflow()) results.totals.push_back(model.emplace(workload_, design()).total());
   for (const Layer& layer : workload_.layers) {
@@ -81,6 +80,7 @@ Results DemoProducts::results(const Arguments& arguments) const {
     results.results.push_back(std::move(row));
   }
   add_measured_totals(results);
+  engine_.add_kernel_keys(results);
   return results;
 }
 

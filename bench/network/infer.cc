@@ -156,7 +156,7 @@ Inference infer(OnnxModel model, const std::vector<GivenInput>& inputs, const Ar
     inference.results.context = result_context(arguments);
     inference.outputs = runner.run(inputs, check_interrupt);
     runner.add_rows(inference.results);
-    engine.add_context_keys(inference.results.context);
+    engine.add_kernel_keys(inference.results);
     return inference;
   });
 }

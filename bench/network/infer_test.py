@@ -233,6 +233,7 @@ def test_a_kernel_that_cant_run_a_product_hands_it_to_direct_and_says_so(systola
     x, w = np.int8([[1, 2]]), np.int8([[3], [4]])
     model.node("MatMulInteger", model.input(x.shape, np.int8), w)
     flags = (*model.input_flags(x), "-o", "y.npy", "--impl", "img2col-openblas")
-    (row,) = systolab.results("infer", model.save(), *flags)["results"]
-    assert (row["impl"], row["fallback_impl"]) == ("img2col-openblas", "direct")
+    document = systolab.results("infer", model.save(), *flags)
+    for row in (document["results"][0], document["totals"][0]):
+        assert (row["impl"], row["fallback_impl"]) == ("img2col-openblas", "direct")
     assert np.load(systolab.folder / "y.npy").tolist() == [[11]]

@@ -127,7 +127,9 @@ void ProductEngine::add_host_keys(Row& row, const HostSpan& span, double ns_at_p
   if (row.number("macs") > 0) row.set("gflops", 2 * *row.number("macs") / span.time_ns);
 }
 
-void ProductEngine::add_context_keys(Row& context) const {
+void ProductEngine::add_kernel_keys(Results& results) const {
+  if (has_fallen_back_) results.totals.front().set("fallback_impl", std::string("direct"));
+  Row& context = results.context;
   try {
     if (implementation_.name == "img2col-openblas") context.set("openblas_core", openblas().core);
   } catch (const Unsupported&) {

@@ -45,7 +45,8 @@ class ProductEngine {
 
   // For a row that has its `macs`. A dataflow's gains only the time that its simulation took.
   void add_host_keys(Row& row, const HostSpan& span, double ns_at_peak) const;
-  void add_context_keys(Row& context) const;
+  // What the context and the total must say of the kernels that ran.
+  void add_kernel_keys(Results& results) const;
 
  private:
   ProductEngine(const Arguments& arguments, const HardwareSpec& spec);

@@ -100,6 +100,12 @@ Sections network_sections(const Contest& contest) {
   }
   sections.push_back({"", network_total_table(contest), usual.back().notes});
   const Row* total = contest.totals.front();
+  for (const Row* row : contest.totals) {
+    if (row == nullptr || !row->has("fallback_impl")) continue;
+    sections.back().notes.push_back(fmt::format("{}'s total includes products that ran on {}.",
+                                                row->text("impl").value_or(""),
+                                                row->text("fallback_impl").value_or("")));
+  }
   if (total != nullptr && total->integer("samples") > total->integer("batch")) {
     sections.back().notes.push_back(
         fmt::format("{} samples ran {} at a time; the figures are for one run.",
