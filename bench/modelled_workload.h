@@ -23,7 +23,7 @@ class ModelledWorkload {
   const LayerCost& cost(size_t position) const { return costs_[position]; }
   Row row(size_t position) const;
 
-  // Skipped if a layer is, because a part must not pass for the whole.
+  // Without the workload's skipped layers, and skipped itself if they are all.
   Row total() const;
 
  private:

@@ -109,9 +109,15 @@ std::string gap_in(const LayerRows& rows, int64_t layers) {
                      (*first)->text("layer").value_or(""), reason);
 }
 
-void complete_total(Row& total, const LayerRows& rows) {
-  const int64_t layers = total.integer("layers").value_or(std::ssize(rows));
+// A layer that nothing can run has no shape. Every total leaves it out, so they stay comparable.
+bool has_no_shape(const Row* row) { return row->has("skipped_layers") && !row->has("macs"); }
+
+void complete_total(Row& total, LayerRows rows) {
+  int64_t layers = total.integer("layers").value_or(std::ssize(rows));
   total.set("layers", layers);
+  if (std::ssize(rows) >= layers && !std::ranges::all_of(rows, has_no_shape)) {
+    layers -= static_cast<int64_t>(std::erase_if(rows, has_no_shape));
+  }
   const bool failed =
       std::ranges::any_of(rows, [](const Row* row) { return row->flag("verified") == false; });
   if (failed) total.set("verified", false);
@@ -148,7 +154,7 @@ void add_measured_totals(Results& results) {
   }
   for (size_t i = 0; i < rows.size(); ++i) {
     if (!rows[i].empty() || results.totals[i].integer("layers") > 0) {
-      complete_total(results.totals[i], rows[i]);
+      complete_total(results.totals[i], std::move(rows[i]));
     }
   }
 }

@@ -63,7 +63,13 @@ void LayerRunner::time_together(std::vector<Contender>& contenders, Verifier& ve
   if (contenders.empty()) return;
   std::vector<TimedTask> tasks;
   tasks.reserve(contenders.size());
-  for (Contender& contender : contenders) tasks.push_back(contender.timed_task(verifier, sweeper_));
+  for (Contender& contender : contenders) {
+    TimedTask& task = tasks.emplace_back(contender.timed_task(verifier, sweeper_));
+    task.before_repetition = [this, prepare = task.before_repetition] {
+      check_interrupt_();
+      if (prepare) prepare();
+    };
+  }
   const std::vector<Timing> timings = timer_.time(tasks);
   for (size_t i = 0; i < contenders.size(); ++i)
     contenders[i].record(timings[i], timer_.cycle_source());

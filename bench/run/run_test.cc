@@ -125,10 +125,8 @@ TEST(Run, ExitsWith1AndPrintsTheCommandThatRepeatsTheFault) {
 TEST(Run, StopsWhenTheInterruptCheckThrows) {
   struct Stop {};
   const Arguments arguments = quick_run(kSmallLayer, "direct,ws");
-  int calls = 0;
-  run_results(arguments, [&] { ++calls; });
-  ASSERT_GT(calls, 2);
-  for (int stop_at = 1; stop_at <= calls; ++stop_at) {
+  // One check of the limits; then for each implementation, its verification and two repetitions.
+  for (int stop_at = 1; stop_at <= 7; ++stop_at) {
     int seen = 0;
     const auto interrupt = [&] {
       if (++seen == stop_at) throw Stop{};

@@ -47,9 +47,10 @@ void set_layer_keys(Layer& layer, const KeyValues& changes) {
 
 // Returns why the workload can't run, or nothing.
 std::string set_workload_keys(Workload& workload, const KeyValues& changes) {
+  if (workload.skipped_layers == std::ssize(workload.layers)) return workload.layers[0].skipped;
   for (Layer& layer : workload.layers) {
+    if (!layer.skipped.empty()) continue;
     try {
-      if (!layer.skipped.empty()) throw InputError(layer.skipped);
       set_layer_keys(layer, changes);
     } catch (const InputError& error) {
       return fmt::format("{}: {}", layer_place(workload, layer), error.what());
@@ -162,6 +163,7 @@ Variant Variants::at(int64_t index) const {
   variant.keys.set("workload", workload.name).set("layers", std::ssize(workload.layers));
   if (workload.batch) variant.keys.set("workload_batch", *workload.batch);
   if (workload.filter) variant.keys.set("filter", *workload.filter);
+  if (workload.skipped_layers > 0) variant.keys.set("skipped_layers", workload.skipped_layers);
   add_varied_keys(variant.keys, of_vary);
   variant.keys.set("layers_digest", Fingerprint().add_shapes(variant.workload.layers).text());
   return variant;

@@ -32,6 +32,15 @@ def test_a_list_has_names_repeats_comments_and_skipped_rows(systolab):
     assert "warning: shapes: line 4: 3-D" in systolab("sim", "shapes").stderr
 
 
+@pytest.mark.parametrize("command", ["sim", "sweep", "run --impl ws,direct --min-time 0.0001"])
+def test_totals_leave_out_3d_layers_and_say_so(systolab, command):
+    (systolab.folder / "shapes").write_text("ic1id4oc1kd3\nmb3ic2ih1oc5kh1n*7\n")
+    for total in systolab.results(*command.split(), "shapes")["totals"]:
+        assert (total["layers"], total["skipped_layers"], total["macs"]) == (2, 1, 210)
+        assert total["utilization"] > 0
+    assert "shapes without 1 skipped layer" in systolab(*command.split(), "shapes").stdout
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
@@ -56,7 +65,9 @@ def test_onednns_own_lists_have_their_macs(systolab, data_dir):
     folder = data_dir / "benchdnn"
     for wanted in csv.DictReader((folder / "totals.csv").read_text().splitlines()):
         flags = ("--batch", 1, "--dataflow", "ws")
-        rows = systolab.results("sim", folder / wanted["file"], *flags)["results"]
+        document = systolab.results("sim", folder / wanted["file"], *flags)
+        rows = document["results"]
+        assert document["totals"][0]["macs"] == int(wanted["macs"])
         kept = [row for row in rows if "skipped" not in row]
         assert sum(row["macs"] * row["repeat"] for row in kept) == int(wanted["macs"])
         assert len(kept) == int(wanted["descriptors_1d_2d"])

@@ -23,6 +23,7 @@ Row layer_row(const Workload& workload, const Layer& layer) {
       .set("layer_index", layer.index)
       .set("repeat", layer.repeat);
   if (workload.batch) row.set("workload_batch", *workload.batch);
+  if (workload.skipped_layers > 0) row.set("skipped_layers", workload.skipped_layers);
   if (!layer.skipped.empty()) return row.set("skipped", layer.skipped);
   const ConvShape& shape = layer.shape;
   row.set("batch", batch_of(layer));
@@ -40,20 +41,20 @@ Row workload_row(const Workload& workload) {
   Row row;
   row.set("workload", workload.name).set("layers", std::ssize(layers));
   if (workload.batch) row.set("workload_batch", *workload.batch);
+  if (workload.skipped_layers > 0) row.set("skipped_layers", workload.skipped_layers);
   if (workload.filter) row.set("filter", *workload.filter);
-  const auto is_skipped = [](const Layer& layer) { return !layer.skipped.empty(); };
-  if (const auto first = std::ranges::find_if(layers, is_skipped); first != layers.end()) {
-    return row.set("skipped", fmt::format("{} of {} layers were skipped; {}: {}",
-                                          std::ranges::count_if(layers, is_skipped), layers.size(),
-                                          first->name, first->skipped));
-  }
-  if (std::ranges::all_of(
-          layers, [&](const Layer& layer) { return batch_of(layer) == batch_of(layers[0]); })) {
-    row.set("batch", batch_of(layers.at(0)));
+  const auto can_run = [](const Layer& layer) { return layer.skipped.empty(); };
+  const auto first = std::ranges::find_if(layers, can_run);
+  if (first == layers.end()) return row.set("skipped", layers.at(0).skipped);
+  if (std::ranges::all_of(layers, [&](const Layer& layer) {
+        return !can_run(layer) || batch_of(layer) == batch_of(*first);
+      })) {
+    row.set("batch", batch_of(*first));
   }
   constexpr const char* kWhat = "the workload's number of MACs";
   int64_t macs = 0, macs_without_padding = 0;
   for (const Layer& layer : layers) {
+    if (!can_run(layer)) continue;
     macs = checked_sum({macs, checked_product({layer.shape.macs(), layer.repeat}, kWhat)}, kWhat);
     macs_without_padding += layer.shape.macs_without_padding() * layer.repeat;
   }

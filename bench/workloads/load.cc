@@ -125,6 +125,10 @@ std::vector<Workload> load_workloads(const Arguments& arguments) {
   for (Workload& workload : workloads) {
     if (batch && !workload.batch) set_batch(workload, *batch);  // an ONNX model has applied it
   }
+  for (Workload& workload : workloads) {
+    workload.skipped_layers = std::ranges::count_if(
+        workload.layers, [](const Layer& layer) { return !layer.skipped.empty(); });
+  }
   return workloads;
 }
 

@@ -29,6 +29,7 @@ struct Workload {
   std::vector<Layer> layers;
   std::optional<int64_t> batch;       // the --batch that replaced its own
   std::optional<std::string> filter;  // the --filter that chose its layers
+  int64_t skipped_layers = 0;         // which every total leaves out; set by load_workloads()
 };
 
 }  // namespace systolab

@@ -131,6 +131,9 @@ std::string margin_text(const Entrants& entrants, std::string_view key, std::str
 std::string workload_text(const Row& row) {
   std::string text = row.text("workload").value_or("");
   if (const auto batch = row.integer("workload_batch")) text += fmt::format(" (batch {})", *batch);
+  if (const auto count = row.integer("skipped_layers")) {
+    text += fmt::format(" without {} skipped layer{}", *count, count == 1 ? "" : "s");
+  }
   if (const auto dtype = row.text("dtype")) text += ", " + *dtype;
   return text;
 }
