@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs the Debian 12 packages that are missing. Usage: install_deps.sh build|package|test|lint|fuzz...
+# Installs the Debian 12 packages that are missing. With --list, only names them.
+# Usage: install_deps.sh [--list] build|package|test|lint|fuzz|cross|peers...
 set -euo pipefail
 
 build=(
@@ -27,10 +28,20 @@ lint=(
 fuzz=(
   clang libclang-rt-dev libomp-dev libgtest-dev libgmock-dev librapidcheck-dev
 )
+cross=(
+  g++-aarch64-linux-gnu qemu-user
+)
+peers=(
+  python3-venv time
+)
 
 wanted=()
+list_only=false
 for group in "$@"; do
   case $group in
+    --list) list_only=true ;;
+    cross) wanted+=("${cross[@]}") ;;
+    peers) wanted+=("${peers[@]}") ;;
     build) wanted+=("${build[@]}") ;;
     package) wanted+=("${package[@]}") ;;
     test) wanted+=("${test[@]}") ;;
@@ -39,6 +50,11 @@ for group in "$@"; do
     *) echo "install_deps.sh: unknown group '$group'" >&2 && exit 2 ;;
   esac
 done
+
+if $list_only; then
+  printf '%s\n' "${wanted[@]}"
+  exit 0
+fi
 
 if ! command -v dpkg-query >/dev/null; then
   echo "Not a Debian system; make sure that these are installed: ${wanted[*]}" >&2

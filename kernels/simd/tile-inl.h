@@ -36,12 +36,22 @@ struct WholeWordStep {
   }
 };
 
+// Whether a step is too short to hide the cost of the loops around it.
+template <typename Step>
+inline constexpr bool kHasShortSteps = HWY_TARGET == HWY_AVX2&& Step::kFormat == WordFormat::kFloat;
+
 template <typename Step, int kRows, int kVectors>
 class RegisterTile {
  public:
   using Lane = typename Step::Lane;
+  // A small tile would wait for its own sums, so its steps take turns on several sets of them.
+  static constexpr int kChains = HWY_MAX(1, HWY_MIN(4, 8 / (kRows * kVectors)));
+  // Steps in one pass of the loop.
+  static constexpr int kTurns = HWY_MAX(kChains, !kHasShortSteps<Step>   ? 1
+                                                 : kRows * kVectors < 12 ? 2
+                                                                         : 4);
 
-  HWY_INLINE void start(const TileJob& job, const PixelOffsets* pixels) {
+  HWY_INLINE RegisterTile(const TileJob& job, const PixelOffsets* pixels) {
     const Tag<Lane> d;
     SYSTOLAB_UNROLL
     for (auto& row : sums_) {
@@ -84,9 +94,10 @@ class RegisterTile {
           advance(0);
         } while (row != end);
       } else {
-        for (const std::byte* whole = end - (job.steps & -kTurns) * kRowBytes;
-             HWY_UNLIKELY(row != whole);)
+        for (int64_t odd = job.steps & (kTurns - 1); HWY_UNLIKELY(odd > 0); --odd) {
+          keep_as_written(odd);  // or this loop too would be unrolled
           advance(0);
+        }
         while (HWY_LIKELY(row != end))
           for_each_turn(advance, std::make_integer_sequence<int, kTurns>());
       }
@@ -115,11 +126,6 @@ class RegisterTile {
  private:
   static constexpr int64_t kVectorBytes = kLanes * weight_word_bytes(Step::kFormat);
   static constexpr int64_t kRowBytes = kVectors * kVectorBytes;
-  // A small tile would wait for its own sums, so its steps take turns on several sets of them.
-  static constexpr int kChains = HWY_MAX(1, HWY_MIN(4, 8 / (kRows * kVectors)));
-  // Steps in one pass of the loop. AVX2's float steps are too short to hide the loop's own cost.
-  static constexpr bool kShortSteps = HWY_TARGET == HWY_AVX2 && Step::kFormat == WordFormat::kFloat;
-  static constexpr int kTurns = HWY_MAX(kChains, !kShortSteps ? 1 : kRows * kVectors < 12 ? 2 : 4);
 
   template <typename Advance, int... kTurn>
   static HWY_INLINE void for_each_turn(const Advance& advance,
@@ -147,16 +153,37 @@ class RegisterTile {
 };
 
 template <typename Step, int kRows, int kVectors>
-HWY_FLATTEN void run_tiles(TileJob& job) {
+HWY_INLINE void run_each_tile(TileJob& job) {
   uintptr_t prefetch = job.prefetch.address;
   const PixelOffsets* end = job.pixels + job.tiles * kRows;
   for (const PixelOffsets* pixels = job.pixels; pixels != end; pixels += kRows) {
-    RegisterTile<Step, kRows, kVectors> tile;
-    tile.start(job, pixels);
+    RegisterTile<Step, kRows, kVectors> tile(job, pixels);
     tile.multiply(job, pixels, prefetch);
     tile.store(job, pixels);
   }
   job.prefetch.address = prefetch;
+}
+
+template <typename Step, int kRows, int kVectors>
+HWY_FLATTEN void run_tiles(TileJob& job) {
+  // Over few channels, the tests around each of AVX2's tiles cost 4%. A copy of the job whose
+  // fields are constants lets the compiler drop them.
+  constexpr int kTurns = RegisterTile<Step, kRows, kVectors>::kTurns;
+  if constexpr (kHasShortSteps<Step> && kRows * kVectors == 12) {
+    if (job.segments.size() == 1 && job.steps % kTurns == 0 && !job.accumulate &&
+        job.last_lanes == kLanes) {
+      const Segment segment = job.segments[0];
+      TileJob plain = job;
+      plain.segments = {&segment, 1};
+      plain.steps &= -kTurns;
+      plain.accumulate = false;
+      plain.last_lanes = kLanes;
+      run_each_tile<Step, kRows, kVectors>(plain);
+      job.prefetch = plain.prefetch;
+      return;
+    }
+  }
+  run_each_tile<Step, kRows, kVectors>(job);
 }
 
 template <typename Step, int kVectors, int... kRow>

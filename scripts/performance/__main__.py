@@ -1,0 +1,54 @@
+"""Prints the tables of docs/performance.md, and keeps the result files behind them."""
+
+import argparse
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from . import array_tables, cpu_tables
+from .runner import Runner
+
+ROOT = Path(__file__).parents[2]
+DEEPBENCH = ROOT.parent / "shared/data/benchdnn/shapes_deepbench_inference_server"
+SECTIONS: dict[str, Callable[[Runner, argparse.Namespace], str]] = {
+    "resnet18": lambda runner, _: cpu_tables.every_implementation(runner),
+    "networks": lambda runner, _: cpu_tables.networks(runner),
+    "deepbench": lambda runner, options: cpu_tables.deepbench(runner, options.deepbench),
+    "settings": lambda runner, _: cpu_tables.settings(runner),
+    "stepped": lambda runner, _: array_tables.stepped(runner),
+    "scalesim": lambda runner, options: array_tables.beside_scalesim(
+        runner, options.scalesim_layers
+    ),
+    "model": lambda runner, _: array_tables.closed_form(runner),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="measure.sh", description=__doc__)
+    parser.add_argument("--only", nargs="+", choices=SECTIONS, default=list(SECTIONS))
+    parser.add_argument("--systolab", type=Path, default=ROOT / "build/release/systolab")
+    parser.add_argument("--results", type=Path, default=ROOT / "results/performance")
+    parser.add_argument(
+        "--deepbench",
+        type=Path,
+        default=DEEPBENCH,
+        help="oneDNN's tests/benchdnn/inputs/conv/shapes_deepbench_inference_server",
+    )
+    parser.add_argument(
+        "--scalesim-layers",
+        metavar="REGEX",
+        default="downsample",
+        help="the layers of ResNet-18 that SCALE-Sim runs; all of them take it many minutes",
+    )
+    options = parser.parse_args()
+    runner = Runner(options.systolab, options.results)
+
+    print(runner.machine(), end="\n\n")
+    for name in options.only:
+        start = time.monotonic()
+        print(SECTIONS[name](runner, options), end="\n\n", flush=True)
+        print(f"({name}: {time.monotonic() - start:.0f} s)", file=sys.stderr)
+
+
+main()

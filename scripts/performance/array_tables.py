@@ -1,0 +1,50 @@
+"""The simulators' own speed, beside oneDNN and SCALE-Sim."""
+
+from . import scalesim_peer
+from .markdown import at_least, at_most, milliseconds, table
+from .runner import Run, Runner
+
+DATAFLOWS = ("ws", "os", "is")
+
+
+def pe_cycles_per_ns(run: Run, dataflow: str) -> float:
+    rows = run.rows(dataflow)
+    steps = sum(row["repeat"] * row["rows"] * row["cols"] * row["cycles"] for row in rows)
+    return float(steps / run.total_ns(dataflow))
+
+
+def stepped(runner: Runner) -> str:
+    small = runner("run", "resnet18")
+    large = runner("run", "resnet18", "--impl", ",".join(DATAFLOWS), "--array", "256x256")
+    rows = [
+        [
+            f"`{dataflow}`",
+            milliseconds(small.total_ns(dataflow)),
+            at_most(small.total_ns(dataflow) / small.total_ns("onednn"), 15, "x"),
+            f"{pe_cycles_per_ns(small, dataflow):.2f}",
+            at_least(pe_cycles_per_ns(large, dataflow) / pe_cycles_per_ns(small, dataflow), 0.5),
+        ]
+        for dataflow in DATAFLOWS
+    ]
+    header = ["", "32x32", "Over `onednn`'s time", "PE-cycles a ns", "That rate on 256x256"]
+    return table("The stepped array on ResNet-18", header, rows)
+
+
+def beside_scalesim(runner: Runner, layers: str) -> str:
+    run = runner("run", "resnet18", "--filter", layers, "--impl", ",".join(DATAFLOWS))
+    rows = []
+    for dataflow in DATAFLOWS:
+        ours = run.total_ns(dataflow)
+        peer = sum(row["repeat"] * scalesim_peer.time_ns(row) for row in run.rows(dataflow))
+        cells = [f"{peer / 1e9:.1f} s", milliseconds(ours), f"{peer / ours:,.0f}x"]
+        rows.append([f"`{dataflow}`", *cells])
+    header = ["", f"SCALE-Sim {scalesim_peer.VERSION}", "Stepped array", "Speed"]
+    return table(f"Beside SCALE-Sim: ResNet-18's `{layers}` layers on 32x32", header, rows)
+
+
+def closed_form(runner: Runner) -> str:
+    rows = [
+        [f"`systolab sim {workload}`", at_most(runner("sim", workload).seconds, 0.1, " s")]
+        for workload in ("resnet50", "m=1000000,n=1000000,k=1000000")
+    ]
+    return table("The closed-form model", ["Command", "Wall time"], rows)
