@@ -11,8 +11,8 @@ from onnx import numpy_helper
 
 CASES = Path("/usr/share/libonnx-testdata/data")
 DOCS = Path(__file__).parents[2] / "docs/networks.md"
-# Newer than those tests, so infer_test.py has them.
-NEWER_OPERATORS = {"Attention", "Gelu", "Mish", "Swish"}
+# Those tests are older, or have no case in a type that runs; infer_test.py has these.
+TESTED_ELSEWHERE = {"Attention", "CastLike", "Gelu", "Mish", "Swish"}
 # All that a case of a listed operator may be refused for.
 STATED_LIMITS = re.compile(
     r"(f16|bf16|f64|i16|u16|u32|u64|string) tensors are not supported"
@@ -78,7 +78,7 @@ def test_each_case_of_a_listed_operator_passes_or_is_refused_for_a_stated_limit(
         elif not STATED_LIMITS.search(refusal):
             unexplained[case.name] = refusal
     assert unexplained == {}
-    assert listed - passed == NEWER_OPERATORS
+    assert listed - passed == TESTED_ELSEWHERE
 
 
 @pytest.mark.release_only

@@ -99,6 +99,12 @@ def test_attention_with_heads_that_share_keys(model, normal, joined_heads, mask)
     np.testing.assert_allclose(model.infer(q, k, v, opset=23), want, atol=1e-5)
 
 
+def test_cast_like(model):
+    model.node("CastLike", model.input([2]), np.int32([0]))
+    got = model.infer(np.float32([2.7, -2.7]))
+    assert (got.dtype, got.tolist()) == (np.int32, [2, -2])
+
+
 def softplus(x):
     return np.log1p(np.exp(x))
 
