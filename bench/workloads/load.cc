@@ -57,14 +57,15 @@ Workload workload_in_place(const std::string& text) {
 
 Workload workload_named(const std::string& word, const Arguments& arguments) {
   if (is_onnx_path(word)) return read_onnx_workload(word, SizeFlags(arguments));
+  std::error_code unreachable;
+  const bool is_file = std::filesystem::exists(word, unreachable);
   std::string builtin_names;
   for (const BuiltinWorkload& builtin : builtin_workloads()) {
-    if (builtin.name == word)
-      return workload_from_text(word, Source(word, std::string(builtin.csv)));
+    if (builtin.name == (is_file ? word : lower_case(word)))
+      return workload_from_text(builtin.name, Source(word, std::string(builtin.csv)));
     builtin_names += builtin.name + ", ";
   }
-  std::error_code unreachable;
-  if (std::filesystem::exists(word, unreachable)) return workload_from_file(word);
+  if (is_file) return workload_from_file(word);
   if (is_benchdnn_list(word) && word.find("ic") != std::string::npos)
     return workload_from_text(word, Source(word, word));
   if (word.find('=') != std::string::npos && !word.ends_with(".csv"))

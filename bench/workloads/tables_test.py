@@ -42,7 +42,7 @@ def test_built_in_mac_totals(systolab):
     [("off", [2_855_052, 2_214_616, 3_400_176]), ("on", [1_799_575, 1_977_830, 1_987_638])],
 )
 def test_resnet18_cycles(systolab, overlap, cycles):
-    totals = systolab.results("sim", "resnet18", "--overlap", overlap)["totals"]
+    totals = systolab.results("sim", "ResNet18", "--overlap", overlap)["totals"]
     assert [row["cycles"] for row in totals] == cycles
 
 
