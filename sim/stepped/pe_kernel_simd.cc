@@ -39,6 +39,9 @@ class Band {
   using Vector = hn::Vec<Tag>;
   using Control = hn::Vec<ControlTag>;
 
+  // An implicit constructor is not compiled for the target, so NEON's vectors can't inline into it.
+  HWY_INLINE Band() {}
+
   template <bool HoldsSums>
   static void advance(const StripStep& strip, int64_t first_row) {
     const StripStep step = strip;  // a copy, which the stores below can't alias
