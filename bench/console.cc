@@ -7,6 +7,8 @@
 #include <cstdio>
 #include <string>
 
+#include "systolab/reports/text/table.h"
+
 namespace systolab {
 namespace {
 
@@ -15,16 +17,18 @@ constexpr int64_t kBarWidth = 20;
 constexpr std::chrono::milliseconds kProgressInterval{50};
 
 // Messages quote users' files, whose control characters must not reach the terminal.
-std::string without_controls(std::string_view message) {
-  std::string text(message);
-  std::ranges::replace_if(
-      text, [](unsigned char c) { return (c < ' ' && c != '\n') || c == 0x7f; }, ' ');
-  return text;
+std::string printable_lines(std::string_view message) {
+  std::string text;
+  for (size_t end = 0; (end = message.find('\n')) != std::string_view::npos;) {
+    text += printable(message.substr(0, end)) + '\n';
+    message.remove_prefix(end + 1);
+  }
+  return text + printable(message);
 }
 
 void print_labelled(const char* label, std::string_view message) {
   std::fprintf(stderr, "%ssystolab: %s: %s\n", isatty(STDERR_FILENO) != 0 ? kEraseLine : "", label,
-               without_controls(message).c_str());
+               printable_lines(message).c_str());
 }
 
 }  // namespace
@@ -47,8 +51,8 @@ void Progress::step(std::string_view label, int64_t count) {
   last_shown_ = now;
   // Cut short, because a line that wraps can't be erased.
   const std::string bar(std::min(started_, steps_) * kBarWidth / std::max<int64_t>(steps_, 1), '#');
-  const std::string line = fmt::format("{:.<{}} [{}/{}] {:.40}", bar, kBarWidth, started_, steps_,
-                                       without_controls(label));
+  const std::string line =
+      fmt::format("{:.<{}} [{}/{}] {:.40}", bar, kBarWidth, started_, steps_, printable(label));
   std::fprintf(stderr, "%s%s", kEraseLine, line.c_str());
 }
 

@@ -5,9 +5,10 @@
 #include <algorithm>
 
 #include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/host_options.h"
+#include "systolab/bench/implementations.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/bench/run/problem_bytes.h"
-#include "systolab/bench/run/run_settings.h"
 #include "systolab/bench/text.h"
 #include "systolab/kernels/tensor/checked.h"
 #include "systolab/sim/stepped/stepped_array.h"

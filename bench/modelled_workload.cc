@@ -3,16 +3,17 @@
 #include "systolab/bench/hardware/array_row.h"
 #include "systolab/bench/workloads/layer_row.h"
 #include "systolab/kernels/tensor/error.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 
 namespace systolab {
 
-ModelledWorkload::ModelledWorkload(const Workload& workload, const Design& design,
-                                   const InterruptCheck& check_interrupt)
+ModelledWorkload::ModelledWorkload(const Workload& workload, const Design& design)
     : workload_(workload), design_(design) {
   add_design_keys(design_keys_, design);
   costs_.reserve(workload.layers.size());
   for (const Layer& layer : workload.layers) {
-    check_interrupt();
+    // A poll can cost as much as a layer's model.
+    if (costs_.size() % 256 == 255) poll_interrupt_hook();
     try {
       costs_.push_back(layer.skipped.empty() ? model_layer(layer.shape, design) : LayerCost{});
       total_.add(costs_.back(), layer.repeat);
@@ -37,22 +38,11 @@ Row ModelledWorkload::total() const {
   row.update(design_keys_);
   if (row.has("skipped")) return row;
   add_cost_keys(row, total_, design_, total_.storage);
-  add_overlap_keys(row);
+  add_overlap_keys(row, design_.hardware, total_.cycles.total(), [this](const Hardware& other) {
+    return ModelledWorkload(workload_, {other, design_.dataflow, design_.dtype})
+        .total_.cycles.total();
+  });
   return row;
-}
-
-void ModelledWorkload::add_overlap_keys(Row& total) const {
-  const auto key = [](const Design& design) {
-    return design.hardware.overlap ? "cycles_with_overlap" : "cycles_without_overlap";
-  };
-  total.set(key(design_), total_.cycles.total());
-  Design other = design_;
-  other.hardware.overlap = !other.hardware.overlap;
-  try {
-    total.set(key(other), ModelledWorkload(workload_, other).total_.cycles.total());
-  } catch (const InputError&) {
-    total.erase(key(other));  // the setting that wasn't asked for overflows, or doesn't fit
-  }
 }
 
 }  // namespace systolab

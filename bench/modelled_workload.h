@@ -4,7 +4,6 @@
 
 #include <vector>
 
-#include "systolab/bench/interrupt.h"
 #include "systolab/bench/workloads/workload.h"
 #include "systolab/reports/row.h"
 #include "systolab/sim/model.h"
@@ -14,8 +13,7 @@ namespace systolab {
 class ModelledWorkload {
  public:
   // `workload` must outlive this. The InputError names the layer that overflows or doesn't fit.
-  ModelledWorkload(const Workload& workload, const Design& design,
-                   const InterruptCheck& check_interrupt = never_interrupt);
+  ModelledWorkload(const Workload& workload, const Design& design);
 
   const Design& design() const { return design_; }
 
@@ -27,8 +25,6 @@ class ModelledWorkload {
   Row total() const;
 
  private:
-  void add_overlap_keys(Row& total) const;
-
   const Workload& workload_;
   Design design_;
   Row design_keys_;

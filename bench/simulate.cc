@@ -6,19 +6,19 @@
 #include "systolab/bench/network/simulate_networks.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/tensor/error.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 
 namespace systolab {
 namespace {
 
-void add_simulated_rows(const Workload& workload, const HardwareSpec& spec,
-                        const InterruptCheck& check_interrupt, Results& results) {
+void add_simulated_rows(const Workload& workload, const HardwareSpec& spec, Results& results) {
   std::vector<ModelledWorkload> models;
   for (const Dataflow dataflow : spec.dataflows) {
     const Design design{spec.hardware, dataflow, spec.dtype.value_or(DType::kF32)};
-    results.totals.push_back(models.emplace_back(workload, design, check_interrupt).total());
+    results.totals.push_back(models.emplace_back(workload, design).total());
   }
   for (size_t position = 0; position < workload.layers.size(); ++position) {
-    check_interrupt();
+    poll_interrupt_hook();
     for (const ModelledWorkload& model : models) {
       const Row row = model.row(position);
       results.results.push_back(row);  // a copy has no spare capacity
@@ -34,13 +34,13 @@ Options sim_options() {
          network_options() + hardware_options();
 }
 
-Results sim_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
-  if (arguments.is_on("network")) return network_results(arguments, check_interrupt);
+Results sim_results(const Arguments& arguments) {
+  if (arguments.is_on("network")) return network_results(arguments);
   if (arguments.is_on("keep-batch-norm")) throw InputError("--keep-batch-norm needs --network");
   const HardwareSpec spec = hardware_from(arguments);
   Results results{.context = result_context(arguments)};
   for (const Workload& workload : load_workloads(arguments)) {
-    add_simulated_rows(workload, spec, check_interrupt, results);
+    add_simulated_rows(workload, spec, results);
   }
   return results;
 }

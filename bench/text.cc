@@ -1,6 +1,6 @@
 #include "systolab/bench/text.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
@@ -79,12 +79,7 @@ std::vector<std::string> split_trimmed(std::string_view text, char separator) {
 }
 
 std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != parts.data()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::to_string(fmt::join(parts, separator));
 }
 
 std::string shell_line(const std::vector<std::string>& words) {

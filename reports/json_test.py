@@ -44,7 +44,7 @@ def test_an_output_never_replaces_the_results(systolab, tmp_path, command):
     systolab("sim", "tutorial", "--json", "good.json")
     results = (tmp_path / "good.json").read_text()
     (tmp_path / "bad.json").write_text(results)
-    assert "would replace" in systolab.refusal(*COMMANDS[command][:-1], "./bad.json")
+    assert "would overwrite the input" in systolab.refusal(*COMMANDS[command][:-1], "./bad.json")
     assert (tmp_path / "bad.json").read_text() == results
 
 

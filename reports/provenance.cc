@@ -1,5 +1,7 @@
 #include "systolab/reports/provenance.h"
 
+#include <fmt/format.h>
+
 #include "systolab/reports/text/numbers.h"
 
 namespace systolab {
@@ -18,9 +20,7 @@ std::set<std::string> values_under(std::span<const Row> rows, std::string_view k
 }
 
 std::string listed(const std::set<std::string>& values) {
-  std::string text;
-  for (const std::string& value : values) text.append(text.empty() ? "" : ", ").append(value);
-  return text;
+  return fmt::to_string(fmt::join(values, ", "));
 }
 
 }  // namespace systolab

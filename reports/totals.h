@@ -15,4 +15,9 @@ namespace systolab {
 // failed verification makes `verified` false in any case. Calling this again is harmless.
 void add_measured_totals(Results& results);
 
+// The key under which an array's total has its cycles for this overlap setting.
+constexpr const char* overlap_cycles_key(bool overlap) {
+  return overlap ? "cycles_with_overlap" : "cycles_without_overlap";
+}
+
 }  // namespace systolab

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "systolab/bench/cli/output_paths.h"
 #include "systolab/bench/cli/result_output.h"
 #include "systolab/bench/convolve.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/kernels/tensor/npy.h"
 #include "systolab/reports/files.h"
 #include "systolab/reports/text/numbers.h"
+#include "systolab/reports/text/table.h"
 
 namespace systolab {
 namespace {
@@ -24,11 +26,12 @@ ConvOperands read_conv_operands(const Arguments& arguments) {
 
 int convolve_files(const Arguments& arguments) {
   const std::string path = arguments.text("output").value_or("");
-  check_writable(path);
+  check_output_path(arguments, "output", path);
   const auto [output, cycles] = convolve(read_conv_operands(arguments), arguments);
   write_file(path, encode_npy(output));
   if (is_standard_output(path)) return 0;
-  print_text(fmt::format("{}: {} {}{}\n", path, format_dims(output.dims()), name_of(output.dtype()),
+  print_text(fmt::format("{}: {} {}{}\n", printable(path), format_dims(output.dims()),
+                         name_of(output.dtype()),
                          cycles ? fmt::format(", in {} cycles", count_text(*cycles)) : ""));
   return 0;
 }

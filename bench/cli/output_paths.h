@@ -7,8 +7,15 @@
 
 namespace systolab {
 
-// The --output files, which stand for the first of `names` in order. Call it before the work:
-// InputError for too many, for one that can't be written, and for one that another flag names too.
+// Call these before the work. InputError if the file that `--flag` names can't be written, or is
+// one that the command reads.
+void check_output_path(const Arguments& arguments, std::string_view flag, const std::string& path);
+
+// Equal for two paths of one file, even if that doesn't exist yet. Standard output is "-".
+std::string output_identity(const std::string& path);
+
+// The --output files, which stand for the first of `names` in order. Also an InputError for too
+// many, and for one that is named twice.
 std::vector<std::string> checked_output_paths(const Arguments& arguments,
                                               const std::vector<std::string>& names);
 

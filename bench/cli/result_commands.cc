@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
+#include "systolab/bench/cli/output_paths.h"
 #include "systolab/bench/cli/result_output.h"
 #include "systolab/bench/console.h"
 #include "systolab/bench/text.h"
@@ -29,15 +29,6 @@ void warn_of_wrong_rows(const Results& results, std::string_view consequence) {
   if (wrong > 0) warn(fmt::format("{} of the rows failed verification{}", wrong, consequence));
 }
 
-// Results can take hours to measure, and no export holds all of them.
-Results read_unless_overwritten(const std::string& path, const std::optional<std::string>& output) {
-  std::error_code absent;
-  if (output && std::filesystem::equivalent(path, *output, absent)) {
-    throw InputError(fmt::format("writing to {} would replace the results being read", *output));
-  }
-  return read_results(path);
-}
-
 int run_merge(const Arguments& arguments) {
   const ResultOutput output(arguments);
   std::vector<MergePart> parts;
@@ -52,15 +43,15 @@ int run_merge(const Arguments& arguments) {
 int run_export(const Arguments& arguments) {
   const ExportFormat& format =
       export_format_named(lower_case(arguments.text("format").value_or("")));
-  Results results =
-      read_unless_overwritten(arguments.text("file").value_or(""), arguments.text("output"));
+  const std::string output = arguments.text("output").value_or("-");
+  check_output_path(arguments, "output", output);
+  Results results = read_results(arguments.text("file").value_or(""));
   warn_of_wrong_rows(results, ", and no dashboard format includes them");
   if (const auto missing = results.context.integer("missing_rows")) {
     warn(fmt::format("the file is unfinished: it lacks {} of its rows", count_text(*missing)));
   }
   if (arguments.is_on("totals")) results.results.clear();
-  write_file(arguments.text("output").value_or("-"),
-             [&](std::ostream& stream) { format.write(stream, results); });
+  write_file(output, [&](std::ostream& stream) { format.write(stream, results); });
   return 0;
 }
 
@@ -80,8 +71,9 @@ int run_compare(const Arguments& arguments) {
                   .allow_wrong = arguments.is_on("allow-wrong")};
   if (const auto text = arguments.text("threshold")) rules.threshold = threshold_from(*text);
   const std::optional<std::string> markdown = arguments.text("markdown");
-  const Results before = read_unless_overwritten(arguments.text("old").value_or(""), markdown);
-  const Results after = read_unless_overwritten(arguments.text("new").value_or(""), markdown);
+  if (markdown) check_output_path(arguments, "markdown", *markdown);
+  const Results before = read_results(arguments.text("old").value_or(""));
+  const Results after = read_results(arguments.text("new").value_or(""));
   const Comparison comparison = compare_results(before, after, rules);
   const Sections sections =
       comparison_sections(comparison, arguments.is_on("all") ? SIZE_MAX : kChangesShown);

@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "systolab/bench/cli/output_paths.h"
 #include "systolab/reports/files.h"
 #include "systolab/reports/json.h"
 #include "systolab/reports/summary.h"
@@ -13,7 +14,7 @@ Option json_option() {
 }
 
 ResultOutput::ResultOutput(const Arguments& arguments) : json_path_(arguments.text("json")) {
-  if (json_path_) check_writable(*json_path_);
+  if (json_path_) check_output_path(arguments, "json", *json_path_);
 }
 
 bool ResultOutput::json_takes_standard_output() const {

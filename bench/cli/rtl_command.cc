@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 #include "systolab/bench/console.h"
 #include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/host_options.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/bench/rtl/agreement.h"
 #include "systolab/bench/workloads/layer_row.h"
@@ -122,7 +122,7 @@ struct RtlVerdicts {
 };
 
 int run_rtl(const Arguments& arguments) {
-  const auto seed = arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(1);
+  const uint32_t seed = seed_from(arguments);
   const std::vector<Layer> layers = rtl_layers(arguments);
   const BenchPlan plan = plan_bench(layers, rtl_designs(arguments), max_memory_from(arguments));
 
@@ -160,7 +160,7 @@ Command rtl_command() {
   const Options own = {
       {"--dataflow", "ws,os,is", "Each with and without overlap, unless that is set (default all)",
        Option::Kind::kValues},
-      {"--seed", "N", "Of the operands (default 1)"},
+      seed_option(),
       max_memory_option(),
   };
   return {"rtl", "Check the simulator against the SystemVerilog array, through Verilator",

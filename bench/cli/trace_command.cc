@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <filesystem>
-#include <limits>
 #include <set>
 
+#include "systolab/bench/cli/output_paths.h"
 #include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/host_options.h"
 #include "systolab/bench/memory_limit.h"
 #include "systolab/bench/trace/writers.h"
 #include "systolab/bench/workloads/layer_row.h"
@@ -53,15 +53,13 @@ TraceRequest trace_request(const Arguments& arguments) {
 }
 
 // The files that the flags name; standard output is "-".
-std::set<std::filesystem::path> checked_trace_targets(const Arguments& arguments) {
-  std::set<std::filesystem::path> targets;
+std::set<std::string> checked_trace_targets(const Arguments& arguments) {
+  std::set<std::string> targets;
   for (const char* flag : {"json", "html", "perfetto"}) {
     const auto path = arguments.text(flag);
     if (!path) continue;
-    check_writable(*path);
-    const std::filesystem::path target =
-        is_standard_output(*path) ? "-" : weakly_canonical(std::filesystem::absolute(*path));
-    if (!targets.insert(target).second) {
+    check_output_path(arguments, flag, *path);
+    if (!targets.insert(output_identity(*path)).second) {
       throw InputError(fmt::format("--{} '{}' is already another format's target", flag, *path));
     }
   }
@@ -70,12 +68,12 @@ std::set<std::filesystem::path> checked_trace_targets(const Arguments& arguments
 
 int run_trace(const Arguments& arguments) {
   const TraceRequest request = trace_request(arguments);
-  const auto seed = arguments.integer("seed", 0, std::numeric_limits<int64_t>::max()).value_or(1);
+  const uint32_t seed = seed_from(arguments);
   const int64_t max_memory = max_memory_from(arguments);
   const auto json = arguments.text("json");
   const auto html = arguments.text("html");
   const auto perfetto = arguments.text("perfetto");
-  const std::set<std::filesystem::path> targets = checked_trace_targets(arguments);
+  const std::set<std::string> targets = checked_trace_targets(arguments);
   const bool text = targets.empty();
 
   // Every refusal comes before the first file is written.
@@ -104,7 +102,7 @@ Command trace_command() {
       {"--json", "FILE", "Write each cycle's MACs and results; - is standard output"},
       {"--html", "FILE", "Write a page that plays the array cycle by cycle"},
       {"--perfetto", "FILE", "Write the load, stream, drain and DRAM timeline"},
-      {"--seed", "N", "Of the operands (default 1)"},
+      seed_option(),
       max_memory_option(),
   };
   return {"trace", "Every PE in every cycle of one layer: text, JSON, a page or a timeline",

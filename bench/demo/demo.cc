@@ -100,9 +100,9 @@ std::vector<DemoOutput> demo_outputs(const Arguments& arguments) {
   return outputs;
 }
 
-DemoRun run_demo(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+DemoRun run_demo(const Arguments& arguments) {
   const Demo& demo = chosen_demo(arguments);
-  DemoProducts products(demo.name, arguments, check_interrupt);
+  DemoProducts products(demo.name, arguments);
   DemoAnswer answer = demo.run(arguments, products);
   Results results = products.results(arguments);
   results.totals.front().update(answer.keys);

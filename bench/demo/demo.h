@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "systolab/bench/cli/command.h"
-#include "systolab/bench/interrupt.h"
 #include "systolab/kernels/tensor/tensor.h"
 #include "systolab/reports/row.h"
 #include "systolab/reports/text/sections.h"
@@ -28,7 +27,6 @@ struct DemoRun {
   std::vector<Tensor> outputs;  // as demo_outputs()
 };
 
-DemoRun run_demo(const Arguments& arguments,
-                 const InterruptCheck& check_interrupt = never_interrupt);
+DemoRun run_demo(const Arguments& arguments);
 
 }  // namespace systolab

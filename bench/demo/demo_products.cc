@@ -7,13 +7,13 @@
 #include "systolab/bench/modelled_workload.h"
 #include "systolab/bench/run/problem_bytes.h"
 #include "systolab/bench/workloads/layer_row.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/reports/totals.h"
 
 namespace systolab {
 
-DemoProducts::DemoProducts(std::string demo, const Arguments& arguments,
-                           InterruptCheck check_interrupt)
-    : engine_(arguments), check_interrupt_(std::move(check_interrupt)), workload_{std::move(demo)} {
+DemoProducts::DemoProducts(std::string demo, const Arguments& arguments)
+    : engine_(arguments), workload_{std::move(demo)} {
   engine_.check_dtype(DType::kF32);
 }
 
@@ -48,7 +48,7 @@ DemoProducts::Repeated& DemoProducts::occurrence_of(const std::string& name,
 
 Tensor DemoProducts::convolve(const std::string& name, const ConvShape& shape, const Tensor& input,
                               const Tensor& weights) {
-  check_interrupt_();
+  poll_interrupt_hook();
   Repeated& product = occurrence_of(name, shape);
   Tensor output(DType::kF32, shape.output_dims(Layout::kNchw));
   product.convolution->prepare(weights);

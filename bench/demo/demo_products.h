@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "systolab/bench/interrupt.h"
 #include "systolab/bench/network/product_engine.h"
 #include "systolab/bench/workloads/workload.h"
 
@@ -13,7 +12,7 @@ namespace systolab {
 
 class DemoProducts {
  public:
-  DemoProducts(std::string demo, const Arguments& arguments, InterruptCheck check_interrupt);
+  DemoProducts(std::string demo, const Arguments& arguments);
 
   int64_t max_memory() const { return engine_.max_memory(); }
   // Counts `bytes` against --max-memory. Call it before they are allocated.
@@ -41,7 +40,6 @@ class DemoProducts {
   Design design() const;
 
   ProductEngine engine_;
-  InterruptCheck check_interrupt_;
   Workload workload_;
   std::vector<Repeated> products_;  // by layer
   double reserved_bytes_ = 0;

@@ -6,14 +6,13 @@
 #include <numbers>
 #include <random>
 
-#include "systolab/bench/cli/arguments.h"
+#include "systolab/bench/host_options.h"
 
 namespace systolab {
 
 class DemoRandom {
  public:
-  explicit DemoRandom(const Arguments& arguments)
-      : bits_(arguments.integer("seed", 0, UINT32_MAX).value_or(1)) {}
+  explicit DemoRandom(const Arguments& arguments) : bits_(seed_from(arguments)) {}
 
   double uniform() { return static_cast<double>(bits_() >> 11) * 0x1p-53; }  // below 1
 

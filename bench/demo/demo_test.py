@@ -253,3 +253,8 @@ def test_a_damaged_png_is_refused(systolab):
     whole = (systolab.folder / "whole.png").read_bytes()
     (systolab.folder / "cut.png").write_bytes(whole[: len(whole) // 2])
     assert "cut.png: can't read it as PNG" in systolab.refusal("demo", "dct", "--input", "cut.png")
+
+
+def test_the_table_says_when_another_kernel_did_the_work(systolab):
+    table = systolab("demo", "dct", "--size", 16, "--impl", "winograd").stdout
+    assert "winograd's total includes products that ran on direct" in table

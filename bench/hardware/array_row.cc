@@ -1,6 +1,8 @@
 #include "systolab/bench/hardware/array_row.h"
 
 #include "systolab/bench/hardware/settings.h"
+#include "systolab/kernels/tensor/error.h"
+#include "systolab/reports/totals.h"
 #include "systolab/sim/energy.h"
 
 namespace systolab {
@@ -61,6 +63,17 @@ void add_cost_keys(Row& row, const Cost& cost, const Design& design, const Stora
       .set("energy_register_pj", energy.register_pj)
       .set("energy_buffer_pj", energy.buffer_pj)
       .set("energy_dram_pj", energy.dram_pj);
+}
+
+void add_overlap_keys(Row& total, Hardware hardware, int64_t cycles,
+                      const std::function<int64_t(const Hardware&)>& cycles_on) {
+  total.set(overlap_cycles_key(hardware.overlap), cycles);
+  hardware.overlap = !hardware.overlap;
+  try {
+    total.set(overlap_cycles_key(hardware.overlap), cycles_on(hardware));
+  } catch (const InputError&) {
+    // The setting that wasn't asked for overflows, or doesn't fit.
+  }
 }
 
 void add_tiling_keys(Row& row, const Tiling& tiling) {

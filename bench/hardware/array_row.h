@@ -2,6 +2,8 @@
 // a layer, a workload and a design of a sweep are all described by the same code.
 #pragma once
 
+#include <functional>
+
 #include "systolab/reports/row.h"
 #include "systolab/sim/model.h"
 
@@ -13,6 +15,11 @@ void add_design_keys(Row& row, const Design& design);
 // macs, cycles and their parts, utilization, traffic, storage, energy and bound. `needed` is the
 // storage of the whole workload; see energy_of().
 void add_cost_keys(Row& row, const Cost& cost, const Design& design, const Storage& needed);
+
+// A total's cycles with and without overlap. `cycles_on` models the setting that `hardware` hasn't;
+// an InputError from it leaves that key out.
+void add_overlap_keys(Row& total, Hardware hardware, int64_t cycles,
+                      const std::function<int64_t(const Hardware&)>& cycles_on);
 
 // What the scheduler picked for one layer.
 void add_tiling_keys(Row& row, const Tiling& tiling);

@@ -7,6 +7,7 @@
 #include "systolab/bench/network/product_engine.h"
 #include "systolab/bench/network/samples.h"
 #include "systolab/bench/onnx/onnx_workload.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/sim/network/executor.h"
 
 namespace systolab {
@@ -31,8 +32,7 @@ class NetworkRunner {
     }
   }
 
-  std::vector<InferredOutput> run(const std::vector<GivenInput>& inputs,
-                                  const InterruptCheck& check_interrupt) {
+  std::vector<InferredOutput> run(const std::vector<GivenInput>& inputs) {
     Executor executor(
         network_.program(),
         [this](size_t index, const ConvProblem& problem) {
@@ -45,7 +45,7 @@ class NetworkRunner {
       for (LayerRun& layer : layers_) layer.spans.emplace_back();
       const std::vector<Tensor> results =
           executor.run(inputs_of_run(inputs, runs_, run), [&](size_t index, const auto& work) {
-            check_interrupt();
+            poll_interrupt_hook();
             if (leads_its_layer(index)) progress.step(network_.program().instructions[index].name);
             perform(index, work);
           });
@@ -141,8 +141,8 @@ Options infer_options() {
          product_engine_options();
 }
 
-Inference infer(OnnxModel model, const std::vector<GivenInput>& inputs, const Arguments& arguments,
-                const InterruptCheck& check_interrupt) {
+Inference infer(OnnxModel model, const std::vector<GivenInput>& inputs,
+                const Arguments& arguments) {
   ProductEngine engine(arguments);
   const SizeFlags flags(arguments);
   return naming(model.path, [&] {
@@ -154,7 +154,7 @@ Inference infer(OnnxModel model, const std::vector<GivenInput>& inputs, const Ar
     NetworkRunner runner(network, runs, engine);
     Inference inference;
     inference.results.context = result_context(arguments);
-    inference.outputs = runner.run(inputs, check_interrupt);
+    inference.outputs = runner.run(inputs);
     runner.add_rows(inference.results);
     engine.add_kernel_keys(inference.results);
     return inference;

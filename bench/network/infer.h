@@ -3,7 +3,6 @@
 
 #include <vector>
 
-#include "systolab/bench/interrupt.h"
 #include "systolab/bench/onnx/input_sizes.h"
 #include "systolab/bench/onnx/model.h"
 #include "systolab/reports/row.h"
@@ -25,7 +24,6 @@ struct Inference {
 
 // Everything but a value out of range is refused before anything runs. Mismatch if the stepped
 // array and the model disagree on a count.
-Inference infer(OnnxModel model, const std::vector<GivenInput>& inputs, const Arguments& arguments,
-                const InterruptCheck& check_interrupt = never_interrupt);
+Inference infer(OnnxModel model, const std::vector<GivenInput>& inputs, const Arguments& arguments);
 
 }  // namespace systolab

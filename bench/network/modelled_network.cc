@@ -66,24 +66,10 @@ Row ModelledNetwork::total() const {
   total.set("buffer_high_water_bytes", cost.storage.buffer_bytes);
   total.set("inferences_per_second", 1e9 * static_cast<double>(network_.batch()) /
                                          modelled_time_ns(cost.total_cycles(), design_.hardware));
-  add_overlap_keys(total);
+  add_overlap_keys(total, design_.hardware, cost.total_cycles(), [this](const Hardware& other) {
+    return ModelledNetwork(network_, other, design_.dataflow).account_.total.total_cycles();
+  });
   return total;
-}
-
-void ModelledNetwork::add_overlap_keys(Row& total) const {
-  for (const bool overlap : {false, true}) {
-    const char* key = overlap ? "cycles_with_overlap" : "cycles_without_overlap";
-    Hardware hardware = design_.hardware;
-    hardware.overlap = overlap;
-    try {
-      total.set(key, overlap == design_.hardware.overlap
-                         ? account_.total.total_cycles()
-                         : ModelledNetwork(network_, hardware, design_.dataflow)
-                               .account_.total.total_cycles());
-    } catch (const InputError&) {
-      total.erase(key);  // the setting that wasn't asked for overflows, or doesn't fit
-    }
-  }
 }
 
 }  // namespace systolab

@@ -17,7 +17,6 @@ class ModelledNetwork {
 
  private:
   Design design_of(size_t index) const;
-  void add_overlap_keys(Row& total) const;
 
   const PlannedNetwork& network_;
   Design design_;

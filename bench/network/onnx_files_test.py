@@ -71,6 +71,17 @@ def test_a_model_is_a_workload_for_run_and_sweep(systolab, model, normal):
     assert [total["macs"] for total in swept] == [macs] * 2
 
 
+@pytest.mark.parametrize("batch", [1, "batch"])
+def test_a_sweep_scales_a_model_as_sim_does(systolab, model, normal, batch):
+    frames = model.node("Reshape", model.input([batch, 3, 2, "side", 4]), np.int64([-1, 2, 4, 4]))
+    table = model.node("MatMul", normal(4, 3), normal(3, 6))
+    model.node("MatMul", model.node("Conv", frames, normal(5, 2, 1, 1)), table)
+    words = (model.save(), "--dim", "side=4", "--batch", 7, "--dataflow", "ws")
+    (simulated,), (swept,) = (systolab.results(name, *words)["totals"] for name in ("sim", "sweep"))
+    assert swept["macs"] == 4 * 3 * 6 + 7 * 3 * (16 * 5 * 2 + 5 * 4 * 4 * 6)
+    assert swept["cycles"] == simulated["cycles"]
+
+
 def test_other_open_sizes_take_a_flag(systolab, model, normal):
     model.node("MatMul", model.input(["batch", "tokens", 4]), normal(4, 6))
     assert "--dim tokens=SIZE" in systolab.refusal("sim", model.save())

@@ -8,8 +8,8 @@
 
 #include "systolab/bench/console.h"
 #include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/host_options.h"
 #include "systolab/bench/memory_limit.h"
-#include "systolab/bench/run/run_settings.h"
 #include "systolab/kernels/img2col/openblas.h"
 #include "systolab/kernels/peak.h"
 #include "systolab/kernels/simd_target.h"

@@ -9,6 +9,7 @@
 #include "systolab/bench/network/modelled_network.h"
 #include "systolab/bench/onnx/model.h"
 #include "systolab/bench/onnx/onnx_workload.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 
 namespace systolab {
 namespace {
@@ -24,11 +25,10 @@ std::string network_name(const std::string& path, const std::vector<std::string>
   return std::ranges::count(paths, model_name(path), model_name) > 1 ? path : model_name(path);
 }
 
-void add_network_rows(const PlannedNetwork& network, const HardwareSpec& spec,
-                      const InterruptCheck& check_interrupt, Results& results) {
+void add_network_rows(const PlannedNetwork& network, const HardwareSpec& spec, Results& results) {
   std::vector<ModelledNetwork> models;
   for (const Dataflow dataflow : spec.dataflows) {
-    check_interrupt();
+    poll_interrupt_hook();
     results.totals.push_back(models.emplace_back(network, spec.hardware, dataflow).total());
   }
   for (size_t layer = 0; layer < network.sequence().layers.size(); ++layer) {
@@ -45,7 +45,7 @@ Options network_options() {
           keep_batch_norm_option()};
 }
 
-Results network_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+Results network_results(const Arguments& arguments) {
   if (arguments.has("filter"))
     throw InputError("--network counts every layer, and takes no --filter");
   const HardwareSpec spec = hardware_from(arguments);
@@ -61,7 +61,7 @@ Results network_results(const Arguments& arguments, const InterruptCheck& check_
       const DeclaredSizes sizes = declared_sizes(model.graph, flags);
       const PlannedNetwork network(name + sizes.dims_used, std::move(model.graph), sizes.inputs,
                                    {sizes.batch, spec.dtype}, arguments);
-      add_network_rows(network, spec, check_interrupt, results);
+      add_network_rows(network, spec, results);
     });
   }
   return results;

@@ -2,13 +2,12 @@
 #pragma once
 
 #include "systolab/bench/cli/command.h"
-#include "systolab/bench/interrupt.h"
 #include "systolab/reports/row.h"
 
 namespace systolab {
 
 Options network_options();  // --network and --keep-batch-norm
 
-Results network_results(const Arguments& arguments, const InterruptCheck& check_interrupt);
+Results network_results(const Arguments& arguments);
 
 }  // namespace systolab

@@ -8,6 +8,7 @@
 #include "systolab/bench/console.h"
 #include "systolab/bench/onnx/model.h"
 #include "systolab/bench/text.h"
+#include "systolab/kernels/tensor/checked.h"
 #include "systolab/sim/network/operator_table.h"
 
 namespace systolab {
@@ -64,9 +65,12 @@ Workload read_onnx_workload(const std::string& path, const SizeFlags& flags) {
 
 Layer product_layer(const Program& program, const Instruction& instruction,
                     const BatchChange& batch) {
+  const ConvShape shape = batch.shape_of(program, instruction);
   return {.name = instruction.name,
-          .shape = batch.shape_of(program, instruction),
+          .shape = shape,
           .batch_in_groups = has_batch_in_groups(program, instruction),
+          .follows_batch = instruction.per_sample,
+          .images_in_sample = shape.is_matmul() ? 1 : ceil_div(shape.params().batch, batch.to),
           .batch = batch.to};
 }
 

@@ -4,11 +4,12 @@
 #include <utility>
 
 #include "systolab/bench/memory_limit.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 
 namespace systolab {
 
-LayerRunner::LayerRunner(const RunSettings& settings, InterruptCheck check_interrupt)
-    : settings_(settings), check_interrupt_(std::move(check_interrupt)), timer_(settings.timing) {}
+LayerRunner::LayerRunner(const RunSettings& settings)
+    : settings_(settings), timer_(settings.timing) {}
 
 double LayerRunner::shared_bytes(const ConvProblem& problem) const {
   const bool sweeps = settings_.cold && !settings_.check_only;
@@ -42,7 +43,7 @@ void LayerRunner::run_in_layout(std::vector<Entry>& entries, Layout layout) {
     for (Entry& entry : entries) {
       if (entry.problem.layout != layout || entry.implementation->dataflow.has_value() != arrays)
         continue;
-      check_interrupt_();
+      poll_interrupt_hook();
       Contender contender(entry, settings_);
       if (contender.is_skipped()) continue;
       if (!verifier) verifier.emplace(entry.problem, settings_.seed);
@@ -63,13 +64,7 @@ void LayerRunner::time_together(std::vector<Contender>& contenders, Verifier& ve
   if (contenders.empty()) return;
   std::vector<TimedTask> tasks;
   tasks.reserve(contenders.size());
-  for (Contender& contender : contenders) {
-    TimedTask& task = tasks.emplace_back(contender.timed_task(verifier, sweeper_));
-    task.before_repetition = [this, prepare = task.before_repetition] {
-      check_interrupt_();
-      if (prepare) prepare();
-    };
-  }
+  for (Contender& contender : contenders) tasks.push_back(contender.timed_task(verifier, sweeper_));
   const std::vector<Timing> timings = timer_.time(tasks);
   for (size_t i = 0; i < contenders.size(); ++i)
     contenders[i].record(timings[i], timer_.cycle_source());

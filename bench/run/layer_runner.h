@@ -5,14 +5,13 @@
 #include <span>
 #include <vector>
 
-#include "systolab/bench/interrupt.h"
 #include "systolab/bench/run/contender.h"
 
 namespace systolab {
 
 class LayerRunner {
  public:
-  LayerRunner(const RunSettings& settings, InterruptCheck check_interrupt);
+  explicit LayerRunner(const RunSettings& settings);
 
   // InputError for an entry past a limit. Allocates nothing large, so call it for every layer
   // first.
@@ -29,7 +28,6 @@ class LayerRunner {
   void time_together(std::vector<Contender>& contenders, Verifier& verifier);
 
   const RunSettings& settings_;
-  InterruptCheck check_interrupt_;
   Timer timer_;
   std::optional<CacheSweeper> sweeper_;
 };

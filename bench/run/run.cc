@@ -11,6 +11,7 @@
 #include "systolab/bench/workloads/layer_row.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/libraries.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/reports/identity.h"
 
 namespace systolab {
@@ -39,9 +40,9 @@ JobPlan run_job_plan(const std::vector<Workload>& workloads, const RunSettings& 
 }
 
 void check_every_layer(const RunPlan& plan, const std::vector<RunPlan::Step>& steps,
-                       const LayerRunner& runner, const InterruptCheck& check_interrupt) {
+                       const LayerRunner& runner) {
   for (const RunPlan::Step& step : steps) {
-    check_interrupt();
+    poll_interrupt_hook();
     try {
       runner.check_limits(plan.entries(step));
     } catch (const InputError& error) {
@@ -58,14 +59,14 @@ Row run_context(const Arguments& arguments, const RunSettings& settings) {
 
 }  // namespace
 
-Results run_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+Results run_results(const Arguments& arguments) {
   const RunSettings settings = run_settings_from(arguments);
   if (settings.timing.list_only) throw InputError("--benchmark_list_tests gives no results");
   const std::vector<Workload> workloads = load_workloads(arguments);
   const RunPlan plan(workloads, settings);
-  LayerRunner runner(settings, check_interrupt);
+  LayerRunner runner(settings);
   const std::vector<RunPlan::Step> steps = steps_in(shard_from(arguments), plan);
-  check_every_layer(plan, steps, runner, check_interrupt);
+  check_every_layer(plan, steps, runner);
 
   Results start;
   start.context = run_context(arguments, settings);

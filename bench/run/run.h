@@ -3,7 +3,6 @@
 
 #include <string>
 
-#include "systolab/bench/interrupt.h"
 #include "systolab/bench/run/run_settings.h"
 #include "systolab/reports/row.h"
 
@@ -11,8 +10,7 @@ namespace systolab {
 
 // A wrong value doesn't end the run: its row has `verified` false and no time, and standard error
 // has the command that repeats it.
-Results run_results(const Arguments& arguments,
-                    const InterruptCheck& check_interrupt = never_interrupt);
+Results run_results(const Arguments& arguments);
 
 bool has_wrong_values(const Results& results);
 

@@ -1,23 +1,16 @@
 #include "systolab/bench/run/run_settings.h"
 
-#include <fmt/core.h>
-#include <omp.h>
-
 #include <algorithm>
-#include <limits>
 
-#include "systolab/bench/console.h"
 #include "systolab/bench/hardware/hardware_options.h"
+#include "systolab/bench/host_options.h"
 #include "systolab/bench/jobs/job.h"
 #include "systolab/bench/memory_limit.h"
-#include "systolab/bench/text.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/simd_target.h"
 
 namespace systolab {
 namespace {
-
-constexpr int64_t kMaxThreads = 1024;
 
 template <typename T>
 void append_once(std::vector<T>& items, T item) {
@@ -45,8 +38,6 @@ std::vector<Layout> chosen_layouts(const Arguments& arguments) {
   if (layouts.empty()) layouts.push_back(Layout::kNhwc);
   return layouts;
 }
-
-Option seed_option() { return {"--seed", "N", "Seeds the random operands (default 1)"}; }
 
 std::vector<std::string> flags_as_given(const Arguments& arguments, const Options& options) {
   std::vector<std::string> words;
@@ -86,8 +77,7 @@ RunSettings run_settings_from(const Arguments& arguments) {
       .dtype = spec.dtype.value_or(DType::kF32),
       .threads = threads_from(arguments),
       .forced_simd_target = simd_target_is_forced() ? simd_target() : "",
-      .seed = static_cast<uint32_t>(
-          arguments.integer("seed", 0, std::numeric_limits<uint32_t>::max()).value_or(1)),
+      .seed = seed_from(arguments),
       .max_memory = max_memory_from(arguments),
       .cold = arguments.is_on("cold"),
       .check_only = arguments.is_on("check-only"),
@@ -95,39 +85,6 @@ RunSettings run_settings_from(const Arguments& arguments) {
       .repeating_flags = flags_as_given(arguments, hardware_options() + host_options() +
                                                        Options{seed_option(), max_memory_option()}),
   };
-}
-
-Options host_options() {
-  return {{"--threads", "N", "Threads on this host (default 1)"},
-          {"--simd-target", "NAME", "Holds the kernels to one instruction set (default the best)"}};
-}
-
-int threads_from(const Arguments& arguments) {
-  const auto threads = static_cast<int>(arguments.integer("threads", 1, kMaxThreads).value_or(1));
-  if (threads > omp_get_thread_limit()) {
-    throw InputError(fmt::format("--threads is {}, but OMP_THREAD_LIMIT is {}", threads,
-                                 omp_get_thread_limit()));
-  }
-  if (threads > omp_get_num_procs()) {
-    note(fmt::format("{} threads share the {} CPUs that this process may use", threads,
-                     omp_get_num_procs()));
-  }
-  return threads;
-}
-
-void apply_simd_target(const Arguments& arguments) {
-  try {
-    force_simd_target(arguments.text("simd-target").value_or(""));
-  } catch (const InputError& error) {
-    throw InputError(std::string("--simd-target: ") + error.what());
-  }
-}
-
-Layout parse_layout(std::string_view text) {
-  for (const Layout layout : {Layout::kNhwc, Layout::kNchw}) {
-    if (lower_case(text) == name_of(layout)) return layout;
-  }
-  throw InputError(fmt::format("--layout has '{}', but the layouts are nhwc and nchw", text));
 }
 
 }  // namespace systolab

@@ -30,11 +30,4 @@ Options run_options();
 // Also puts --simd-target in force.
 RunSettings run_settings_from(const Arguments& arguments);
 
-// --threads and --simd-target, for any command that runs kernels.
-Options host_options();
-int threads_from(const Arguments& arguments);
-void apply_simd_target(const Arguments& arguments);
-
-Layout parse_layout(std::string_view text);
-
 }  // namespace systolab

@@ -9,6 +9,7 @@
 #include "systolab/bench/cli/dispatcher.h"
 #include "systolab/bench/cli/run_command.h"
 #include "systolab/bench/text.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/kernels/tensor/reference.h"
 
 namespace systolab {
@@ -122,17 +123,19 @@ TEST(Run, ExitsWith1AndPrintsTheCommandThatRepeatsTheFault) {
   EXPECT_EQ(failure_of(split_trimmed(first.substr(first.find("run ")), ' ')), first);
 }
 
-TEST(Run, StopsWhenTheInterruptCheckThrows) {
+TEST(Run, StopsWhenTheInterruptHookThrows) {
   struct Stop {};
   const Arguments arguments = quick_run(kSmallLayer, "direct,ws");
   // One check of the limits; then for each implementation, its verification and two repetitions.
   for (int stop_at = 1; stop_at <= 7; ++stop_at) {
-    int seen = 0;
-    const auto interrupt = [&] {
-      if (++seen == stop_at) throw Stop{};
+    static int polls_left = 0;
+    polls_left = stop_at;
+    interrupt_hook = [] {
+      if (--polls_left == 0) throw Stop{};
     };
-    EXPECT_THROW(run_results(arguments, interrupt), Stop);
+    EXPECT_THROW(run_results(arguments), Stop);
   }
+  interrupt_hook = nullptr;
   EXPECT_TRUE(run_results(arguments).results.at(0).has("time_ns"));
 }
 

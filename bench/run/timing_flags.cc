@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "systolab/bench/cli/output_paths.h"
 #include "systolab/bench/text.h"
 #include "systolab/kernels/tensor/error.h"
 #include "systolab/reports/files.h"
@@ -70,7 +71,6 @@ std::vector<TimingFlags::Report> take_reports(BenchmarkWords& words) {
     reports.push_back({"-", *format, shown_aggregates});
   }
   if (const auto path = words.take("out")) {
-    check_writable(*path);
     reports.push_back({*path, file_format, aggregates});
   }
   return reports;
@@ -106,6 +106,9 @@ TimingFlags timing_flags_from(const Arguments& arguments) {
     flags.min_seconds = parse_positive_number(*text, BenchmarkWords::flag("min_time"));
   }
   flags.reports = take_reports(words);
+  for (const TimingFlags::Report& report : flags.reports) {
+    check_output_path(arguments, "benchmark_out", report.path);
+  }
   flags.list_only = words.take_switch("list_tests");
   words.take_switch("color");  // what we print has none
   const auto unit = words.take_choice("time_unit", {"ns", "us", "ms", "s"});

@@ -16,6 +16,7 @@
 #include "systolab/bench/sweep/hardware_space.h"
 #include "systolab/bench/workloads/load.h"
 #include "systolab/kernels/tensor/error.h"
+#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/reports/text/numbers.h"
 #include "systolab/reports/text/table.h"
 
@@ -139,7 +140,7 @@ void require_some_design(const Results& results) {
   }
 }
 
-Results sweep_results(const Arguments& arguments, const InterruptCheck& check_interrupt) {
+Results sweep_results(const Arguments& arguments) {
   const auto threads = static_cast<int>(
       arguments.integer("threads", 1, kMaxSweepThreads).value_or(omp_get_num_procs()));
   const SweepUnits units(arguments);
@@ -151,7 +152,7 @@ Results sweep_results(const Arguments& arguments, const InterruptCheck& check_in
   // Units that --resume skips take no time, so the round is capped as well as timed.
   const int64_t most_in_round = 512 * int64_t{threads};
   for (int64_t first = 0, round = threads; first < share;) {
-    check_interrupt();
+    poll_interrupt_hook();
     const int64_t count = std::min(round, share - first);
     const auto start = std::chrono::steady_clock::now();
     sweep_round(units, first, count, threads, job);

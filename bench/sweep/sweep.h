@@ -4,7 +4,6 @@
 #include <cstdint>
 
 #include "systolab/bench/cli/command.h"
-#include "systolab/bench/interrupt.h"
 #include "systolab/reports/row.h"
 
 namespace systolab {
@@ -17,7 +16,6 @@ Options sweep_options();
 void require_some_design(const Results& results);
 
 // Prints no results, and writes the --json file only while it is unfinished.
-Results sweep_results(const Arguments& arguments,
-                      const InterruptCheck& check_interrupt = never_interrupt);
+Results sweep_results(const Arguments& arguments);
 
 }  // namespace systolab

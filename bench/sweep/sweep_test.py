@@ -198,3 +198,13 @@ def test_progress_bar_is_for_terminals_alone(systolab):
     command = [systolab.path, "sweep", "tutorial", "--rows", "1:8"]
     subprocess.run(command, stdout=subprocess.DEVNULL, stderr=terminal, check=True)
     assert b"/24] designs" in os.read(reader, 4096)
+
+
+@pytest.mark.parametrize(("given", "varied"), [(1, 4), (4, 1)])
+def test_varied_groups_take_the_batch_as_given_ones_do(systolab, given, varied):
+    flags = ("--batch", 3, "--dataflow", "ws")
+    swept = systolab.results(
+        "sweep", f"m=8,n=8,k=8,groups={given}", f"--vary=groups={varied}", *flags
+    )
+    simulated = systolab.results("sim", f"m=8,n=8,k=8,groups={varied}", *flags)
+    assert swept["totals"][0]["cycles"] == simulated["totals"][0]["cycles"]

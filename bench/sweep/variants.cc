@@ -14,44 +14,18 @@
 namespace systolab {
 namespace {
 
-using KeyValues = std::vector<std::pair<LayerKey, int64_t>>;
-
-bool sets_member(LayerKey key, const ConvKey& member) {
-  return member.key == key || member.shorthand == key;
-}
-
 bool keys_overlap(LayerKey one, LayerKey other) {
   return one == other || std::ranges::any_of(conv_keys(), [&](const ConvKey& member) {
-           return sets_member(one, member) && sets_member(other, member);
+           return member.is_set_by(one) && member.is_set_by(other);
          });
-}
-
-bool layer_has_key(const Layer& layer, LayerKey key) {
-  if (key == LayerKey::kBatch || key == LayerKey::kGroups || key == LayerKey::kRepeat) return true;
-  const bool of_product = key == LayerKey::kM || key == LayerKey::kN || key == LayerKey::kK;
-  return of_product == layer.shape.is_matmul();
-}
-
-// A convolution takes all keys at once: channels and groups may be valid only together.
-void set_layer_keys(Layer& layer, const KeyValues& changes) {
-  ConvParams params = layer.shape.params();
-  for (const auto& [key, value] : changes) {
-    if (!layer_has_key(layer, key)) continue;
-    if (layer.shape.is_matmul() || key == LayerKey::kRepeat) layer = with_key(layer, key, value);
-    for (const ConvKey& member : conv_keys()) {
-      if (sets_member(key, member)) params.*member.member = value;
-    }
-  }
-  if (!layer.shape.is_matmul()) layer.shape = ConvShape(params);
 }
 
 // Returns why the workload can't run, or nothing.
 std::string set_workload_keys(Workload& workload, const KeyValues& changes) {
   if (workload.skipped_layers == std::ssize(workload.layers)) return workload.layers[0].skipped;
   for (Layer& layer : workload.layers) {
-    if (!layer.skipped.empty()) continue;
     try {
-      set_layer_keys(layer, changes);
+      layer = with_keys(layer, changes);
     } catch (const InputError& error) {
       return fmt::format("{}: {}", layer_place(workload, layer), error.what());
     }
@@ -90,7 +64,7 @@ void require_key_in_layers(const Workload& workload, LayerKey key) {
 
 Variants::Variants(const Arguments& arguments) {
   Arguments unbatched;
-  for (const char* name : {"workload", "filter"}) {
+  for (const char* name : {"workload", "filter", "dim"}) {
     for (const std::string& value : arguments.all(name)) unbatched.add(name, value);
   }
   workloads_ = load_workloads(unbatched);
@@ -160,10 +134,7 @@ Variant Variants::at(int64_t index) const {
   Workload& workload = variant.workload;
   workload.batch = batch;
   variant.skipped = set_workload_keys(workload, changes);
-  variant.keys.set("workload", workload.name).set("layers", std::ssize(workload.layers));
-  if (workload.batch) variant.keys.set("workload_batch", *workload.batch);
-  if (workload.filter) variant.keys.set("filter", *workload.filter);
-  if (workload.skipped_layers > 0) variant.keys.set("skipped_layers", workload.skipped_layers);
+  variant.keys = workload_keys(workload);
   add_varied_keys(variant.keys, of_vary);
   variant.keys.set("layers_digest", Fingerprint().add_shapes(variant.workload.layers).text());
   return variant;

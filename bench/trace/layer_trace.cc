@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "systolab/bench/memory_limit.h"
+#include "systolab/bench/run/problem_bytes.h"
 #include "systolab/bench/text.h"
 #include "systolab/bench/trace/operands.h"
 #include "systolab/reports/text/numbers.h"
@@ -35,14 +36,10 @@ void require_few_pe_events(const std::vector<TracedRun>& runs) {
 }
 
 void require_trace_memory(const ConvShape& shape, const Design& design, int64_t max_memory) {
-  const ConvInfo info = stepped_array_info(shape, design);
-  const double elements = static_cast<double>(element_count(shape.input_dims(Layout::kNhwc))) +
-                          static_cast<double>(element_count(shape.weight_dims()));
-  require_memory(elements * static_cast<double>(element_bytes(design.dtype)) +
-                     4 * static_cast<double>(element_count(shape.output_dims(Layout::kNhwc))) +
-                     static_cast<double>(info.packed_weight_bytes) +
-                     static_cast<double>(info.workspace_bytes),
-                 max_memory, "the trace");
+  const ProblemBytes bytes = bytes_of({shape, design.dtype});
+  require_memory(
+      bytes.input + bytes.weights + bytes.output + own_bytes(stepped_array_info(shape, design)),
+      max_memory, "the trace");
 }
 
 }  // namespace

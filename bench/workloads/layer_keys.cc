@@ -40,14 +40,17 @@ int64_t least_value_of(LayerKey key) { return name_of(key).starts_with("pad") ? 
 Layer matmul_with_key(Layer layer, LayerKey key, int64_t value) {
   int64_t m = layer.shape.m(), n = layer.shape.n(), k = layer.shape.k(),
           groups = layer.shape.groups();
-  int64_t& batched = layer.batch_in_groups ? groups : m;
-  batched = std::max<int64_t>(batched / layer.batch, 1);
+  const auto batched = [&]() -> int64_t& { return layer.batch_in_groups ? groups : m; };
+  if (layer.follows_batch) batched() = std::max<int64_t>(batched() / layer.batch, 1);
   if (key == LayerKey::kM) m = value;
   if (key == LayerKey::kN) n = value;
   if (key == LayerKey::kK) k = value;
-  if (key == LayerKey::kGroups) groups = value;
+  if (key == LayerKey::kGroups) {
+    groups = value;
+    layer.batch_in_groups = groups > 1;
+  }
   if (key == LayerKey::kBatch) layer.batch = value;
-  batched = checked_product({batched, layer.batch}, "the batch");
+  if (layer.follows_batch) batched() = checked_product({batched(), layer.batch}, "the batch");
   layer.shape = ConvShape::matmul(m, n, k, groups);
   return layer;
 }
@@ -150,7 +153,8 @@ Layer LayerFields::layer() const {
   if (!matmul) return {name_, ConvShape(params), repeat};
   const ConvShape one_sample = ConvShape::matmul(*value(LayerKey::kM), *value(LayerKey::kN),
                                                  *value(LayerKey::kK), params.groups);
-  return with_key({name_, one_sample, repeat, params.groups > 1}, LayerKey::kBatch, params.batch);
+  return matmul_with_key({name_, one_sample, repeat, params.groups > 1}, LayerKey::kBatch,
+                         params.batch);
 }
 
 Layer parse_layer_in_place(std::string_view text) {
@@ -181,17 +185,29 @@ std::string shape_in_place(const ConvShape& shape) {
   return joined(items, ",");
 }
 
-Layer with_key(Layer layer, LayerKey key, int64_t value) {
-  if (key == LayerKey::kName) throw InputError("name is not a number");
-  if (key == LayerKey::kRepeat) layer.repeat = parse_count(std::to_string(value), "repeat", 1);
+bool layer_has_key(const Layer& layer, LayerKey key) {
+  return key_applies(key, layer.shape.is_matmul());
+}
+
+// A convolution takes all keys at once: channels and groups may be valid only together.
+Layer with_keys(Layer layer, const KeyValues& changes) {
   if (!layer.skipped.empty()) return layer;
-  require_key_applies(key, layer.shape.is_matmul());
-  if (layer.shape.is_matmul()) return matmul_with_key(std::move(layer), key, value);
   ConvParams params = layer.shape.params();
-  for (const ConvKey& candidate : conv_keys()) {
-    if (candidate.key == key || candidate.shorthand == key) params.*candidate.member = value;
+  for (const auto& [key, value] : changes) {
+    if (!layer_has_key(layer, key)) continue;
+    if (key == LayerKey::kRepeat) {
+      layer.repeat = value;
+    } else if (layer.shape.is_matmul()) {
+      layer = matmul_with_key(std::move(layer), key, value);
+    } else if (key != LayerKey::kBatch) {
+      for (const ConvKey& member : conv_keys()) {
+        if (member.is_set_by(key)) params.*member.member = value;
+      }
+    } else if (layer.follows_batch) {
+      params.batch = value * layer.images_in_sample;
+    }
   }
-  layer.shape = ConvShape(params);
+  if (!layer.shape.is_matmul()) layer.shape = ConvShape(params);
   return layer;
 }
 

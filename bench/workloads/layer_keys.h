@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 #include "systolab/bench/workloads/workload.h"
 
@@ -26,6 +28,8 @@ struct ConvKey {
   int64_t ConvParams::*member;
   std::optional<LayerKey> shorthand;
   bool required;
+
+  bool is_set_by(LayerKey given) const { return given == key || given == shorthand; }
 };
 const std::array<ConvKey, 16>& conv_keys();
 
@@ -61,9 +65,12 @@ Layer parse_layer_in_place(std::string_view text);
 // The text that parse_layer_in_place() turns into this shape, without keys at their defaults.
 std::string shape_in_place(const ConvShape& shape);
 
-// The layer with one key changed. kBatch is what --batch does. InputError if the key doesn't
-// apply or the shape becomes invalid.
-Layer with_key(Layer layer, LayerKey key, int64_t value);
+bool layer_has_key(const Layer& layer, LayerKey key);
+
+// The layer with those of the keys changed that it has. kBatch is what --batch does. InputError if
+// the shape becomes invalid.
+using KeyValues = std::vector<std::pair<LayerKey, int64_t>>;
+Layer with_keys(Layer layer, const KeyValues& changes);
 
 void require_valid_layer_name(std::string_view name);
 

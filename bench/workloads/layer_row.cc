@@ -36,13 +36,18 @@ Row layer_row(const Workload& workload, const Layer& layer) {
   return row;
 }
 
-Row workload_row(const Workload& workload) {
-  const std::vector<Layer>& layers = workload.layers;
+Row workload_keys(const Workload& workload) {
   Row row;
-  row.set("workload", workload.name).set("layers", std::ssize(layers));
+  row.set("workload", workload.name).set("layers", std::ssize(workload.layers));
   if (workload.batch) row.set("workload_batch", *workload.batch);
   if (workload.skipped_layers > 0) row.set("skipped_layers", workload.skipped_layers);
   if (workload.filter) row.set("filter", *workload.filter);
+  return row;
+}
+
+Row workload_row(const Workload& workload) {
+  const std::vector<Layer>& layers = workload.layers;
+  Row row = workload_keys(workload);
   const auto can_run = [](const Layer& layer) { return layer.skipped.empty(); };
   const auto first = std::ranges::find_if(layers, can_run);
   if (first == layers.end()) return row.set("skipped", layers.at(0).skipped);

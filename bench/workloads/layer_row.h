@@ -9,8 +9,10 @@ namespace systolab {
 // A layer that nothing can run has `skipped` in place of the last two.
 Row layer_row(const Workload& workload, const Layer& layer);
 
-// The keys that every total of this workload starts with. It has `skipped` and no MACs if a layer
-// is skipped. InputError when its MACs overflow.
+// The keys that name a workload's total.
+Row workload_keys(const Workload& workload);
+
+// Those and the MACs of the layers that can run, or `skipped` if none can. InputError on overflow.
 Row workload_row(const Workload& workload);
 
 // "resnet18, layer conv1", to start a message with.

@@ -90,7 +90,7 @@ void set_batch(Workload& workload, int64_t batch) {
   workload.batch = batch;
   for (Layer& layer : workload.layers) {
     try {
-      layer = with_key(layer, LayerKey::kBatch, batch);
+      layer = with_keys(layer, {{LayerKey::kBatch, batch}});
     } catch (const InputError& error) {
       throw InputError(
           fmt::format("{}, at --batch {}: {}", layer_place(workload, layer), batch, error.what()));

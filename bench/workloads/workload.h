@@ -19,6 +19,9 @@ struct Layer {
   // A product whose second operand is an activation, as in attention: --batch scales its
   // `groups`, and not its `m`.
   bool batch_in_groups = false;
+  // Only a model has other values: for work on its constants, and for frames folded into a batch.
+  bool follows_batch = true;
+  int64_t images_in_sample = 1;
   int64_t batch = 1;    // of a matrix product: the samples that its `m` or `groups` already counts
   int64_t index = 0;    // in its workload before --filter; set by load_workloads()
   std::string skipped;  // why nothing can run it; `shape` then means nothing

@@ -1,6 +1,6 @@
-// Lets a program that embeds us stop work inside one layer, where no InterruptCheck is passed.
-// A loop that can run for seconds polls, outside any parallel region; the hook stops it by
-// throwing.
+// Lets a program that embeds us stop long work, as Python's Ctrl-C does. A loop that can run for
+// seconds polls, and the hook stops it by throwing. So a parallel region that polls must catch
+// that.
 #pragma once
 
 namespace systolab {

@@ -19,7 +19,6 @@
 #include "systolab/bench/sweep/sweep.h"
 #include "systolab/bench/version.h"
 #include "systolab/kernels/simd_target.h"
-#include "systolab/kernels/tensor/interrupt_hook.h"
 #include "systolab/reports/json.h"
 #include "systolab/reports/report/plan.h"
 #include "systolab/reports/summary.h"
@@ -48,7 +47,7 @@ Arguments parsed(const std::string& name, const Options& options, const Words& w
 
 struct RowCommand {
   Options (*options)();
-  Results (*results)(const Arguments&, const InterruptCheck&);
+  Results (*results)(const Arguments&);
 };
 
 RowCommand row_command(const std::string& name) {
@@ -66,7 +65,7 @@ Results compute_rows(const std::string& name, const Words& words) {
   ReleasedGil released;
   if (name == "run" || (name == "sweep" && arguments.has("json"))) released.claim_process();
   const ResultOutput output(arguments);
-  Results results = row_command(name).results(arguments, poll_interrupt_hook);
+  Results results = row_command(name).results(arguments);
   output.write_json(results);
   return results;
 }
@@ -118,8 +117,8 @@ nb::tuple infer_arrays(const Words& words, const nb::tuple& arrays) {
     ReleasedGil released;
     released.claim_process();
     const ResultOutput output(arguments);
-    Inference done = infer(read_onnx_model(arguments.text("model").value_or("")), inputs, arguments,
-                           poll_interrupt_hook);
+    Inference done =
+        infer(read_onnx_model(arguments.text("model").value_or("")), inputs, arguments);
     output.write_json(done.results);
     return done;
   }();

@@ -9,6 +9,7 @@
 #include "systolab/reports/compare/total_time.h"
 #include "systolab/reports/identity.h"
 #include "systolab/reports/text/numbers.h"
+#include "systolab/reports/totals.h"
 
 namespace systolab {
 namespace {
@@ -102,8 +103,7 @@ class Gate {
 
   void judge_cycles(const std::string& identity, const Row& before, const Row& after) {
     const bool other = before.flag("overlap") != true;
-    for (const std::string_view key :
-         {"cycles", other ? "cycles_with_overlap" : "cycles_without_overlap"}) {
+    for (const std::string_view key : {"cycles", overlap_cycles_key(other)}) {
       const auto was = before.integer(key);
       const auto is = after.integer(key);
       if (!was || !is || was == is) continue;

@@ -16,32 +16,29 @@ void write_latex(std::ostream& stream, const Results& results) {
   stream << sections_latex(summary_sections(results));
 }
 
-}  // namespace
+constexpr ExportFormat kExportFormats[] = {
+    {"csv", write_csv},
+    {"markdown", write_markdown},
+    {"latex", write_latex},
+    {"gbench", write_gbench},
+    {"github-action", write_github_action},
+    {"bencher", write_bencher_v1},
+    {"bencher-v0", write_bencher_v0},
+    {"bencher-v1", write_bencher_v1},
+};
 
-std::span<const ExportFormat> export_formats() {
-  static constexpr ExportFormat kFormats[] = {
-      {"csv", write_csv},
-      {"markdown", write_markdown},
-      {"latex", write_latex},
-      {"gbench", write_gbench},
-      {"github-action", write_github_action},
-      {"bencher", write_bencher_v1},
-      {"bencher-v0", write_bencher_v0},
-      {"bencher-v1", write_bencher_v1},
-  };
-  return kFormats;
-}
+}  // namespace
 
 std::string export_format_names() {
   std::string names;
-  for (const ExportFormat& format : export_formats()) {
+  for (const ExportFormat& format : kExportFormats) {
     names.append(names.empty() ? "" : ", ").append(format.name);
   }
   return names;
 }
 
 const ExportFormat& export_format_named(std::string_view name) {
-  for (const ExportFormat& format : export_formats()) {
+  for (const ExportFormat& format : kExportFormats) {
     if (format.name == name) return format;
   }
   throw InputError("unknown format '" + std::string(name) + "'; the formats are " +

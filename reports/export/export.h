@@ -2,7 +2,6 @@
 #pragma once
 
 #include <iosfwd>
-#include <span>
 #include <string>
 #include <string_view>
 
@@ -15,7 +14,6 @@ struct ExportFormat {
   void (*write)(std::ostream&, const Results&);
 };
 
-std::span<const ExportFormat> export_formats();
 std::string export_format_names();                               // "csv, markdown, ..."
 const ExportFormat& export_format_named(std::string_view name);  // the InputError lists them
 

@@ -13,10 +13,8 @@
 namespace systolab {
 namespace {
 
-const Row* runner_up(Entrants entrants, std::string_view key) {
-  const std::vector<const Row*> winners = winners_by(entrants, key);
-  std::erase_if(entrants, [&](const Row* row) { return std::ranges::count(winners, row) > 0; });
-  const std::vector<const Row*> second = winners_by(entrants, key);
+const Row* runner_up(const Entrants& entrants, std::string_view key) {
+  const std::vector<const Row*> second = runners_up_by(entrants, key);
   return second.empty() ? nullptr : second.front();
 }
 

@@ -4,6 +4,7 @@
 
 #include "systolab/reports/summary/contest.h"
 #include "systolab/reports/text/numbers.h"
+#include "systolab/reports/totals.h"
 
 namespace systolab {
 namespace {
@@ -30,9 +31,8 @@ bool overlaps(const Contest& contest) { return contest.settings->flag("overlap")
 
 std::string array_heading(const Contest& contest) {
   const Row& row = *contest.settings;
-  return fmt::format("{}: cycles on a {}x{} array, overlap {}{}{}", workload_text(row),
-                     row.integer("rows").value_or(0), row.integer("cols").value_or(0),
-                     value_text(overlaps(contest)),
+  return fmt::format("{}: cycles on a {} array, overlap {}{}{}", workload_text(row),
+                     array_text(row), value_text(overlaps(contest)),
                      row.flag("pack_groups") == true ? ", groups packed" : "",
                      has_memory_limits(contest) ? memory_limits_text(row) : ", unlimited memory");
 }
@@ -69,10 +69,6 @@ Table array_layer_table(const Contest& contest) {
   return table;
 }
 
-std::string_view cycles_key(bool overlap) {
-  return overlap ? "cycles_with_overlap" : "cycles_without_overlap";
-}
-
 // Utilization is inversely proportional to cycles, the work and the array being the same.
 std::string utilization_cell(const Row& total, std::string_view key) {
   const double busy = total.number("utilization").value_or(0) * total.number("cycles").value_or(0);
@@ -99,7 +95,8 @@ Table array_total_table(const Contest& contest) {
     if (row == nullptr || !row->has("cycles")) continue;
     std::vector<std::string>& cells = table.rows.emplace_back(1, row->text("impl").value_or(""));
     for (const bool overlap : {false, true}) {
-      const std::string_view key = overlap == overlaps(contest) ? "cycles" : cycles_key(overlap);
+      const std::string_view key =
+          overlap == overlaps(contest) ? "cycles" : overlap_cycles_key(overlap);
       cells.insert(cells.end(), {count_cell(row, key), utilization_cell(*row, key)});
     }
     cells.push_back(figure_text(row, "modelled_time_ns", duration_text));
@@ -160,9 +157,9 @@ void add_packing_hint(const Contest& contest, std::vector<std::string>& notes) {
 std::string other_overlap_text(const Contest& contest) {
   const bool other = !overlaps(contest);
   const std::vector<const Row*> winners = winners_by(contest.totals, "cycles");
-  const std::vector<const Row*> then = winners_by(contest.totals, cycles_key(other));
+  const std::vector<const Row*> then = winners_by(contest.totals, overlap_cycles_key(other));
   if (then.empty()) return "";
-  const std::string cycles = count_cell(then.front(), cycles_key(other));
+  const std::string cycles = count_cell(then.front(), overlap_cycles_key(other));
   if (contest.impls.size() < 2)
     return fmt::format("overlap {} it takes {}", value_text(other), cycles);
   if (then.size() > 1) {

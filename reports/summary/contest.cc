@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "systolab/reports/identity.h"
+#include "systolab/reports/job_rows.h"
 #include "systolab/reports/text/numbers.h"
 
 namespace systolab {
@@ -88,7 +89,7 @@ std::vector<Contest> contests_in(const Results& results) {
   ContestSorter sorter;
   for (const Row& row : results.results) sorter.add(row);
   for (const Row& row : results.totals) {
-    if (!row.has("design_index")) sorter.add(row);
+    if (!is_sweep_row(row)) sorter.add(row);
   }
   return sorter.finish();
 }
@@ -105,6 +106,12 @@ std::vector<const Row*> winners_by(const Entrants& entrants, std::string_view ke
   return winners;
 }
 
+std::vector<const Row*> runners_up_by(Entrants entrants, std::string_view key) {
+  const std::vector<const Row*> winners = winners_by(entrants, key);
+  std::erase_if(entrants, [&](const Row* row) { return std::ranges::count(winners, row) > 0; });
+  return winners_by(entrants, key);
+}
+
 std::string impls_text(const std::vector<const Row*>& rows, std::string_view separator) {
   std::string text;
   for (const Row* row : rows) {
@@ -117,9 +124,7 @@ std::string impls_text(const std::vector<const Row*>& rows, std::string_view sep
 
 std::string margin_text(const Entrants& entrants, std::string_view key, std::string_view as_much) {
   const std::vector<const Row*> winners = winners_by(entrants, key);
-  Entrants others = entrants;
-  std::erase_if(others, [&](const Row* row) { return std::ranges::count(winners, row) > 0; });
-  const std::vector<const Row*> second = winners_by(others, key);
+  const std::vector<const Row*> second = runners_up_by(entrants, key);
   if (second.empty()) return "";
   const double ratio = *second.front()->number(key) / *winners.front()->number(key);
   int decimals = 2;  // or more, since "1.00x" would read as a tie
@@ -136,6 +141,10 @@ std::string workload_text(const Row& row) {
   }
   if (const auto dtype = row.text("dtype")) text += ", " + *dtype;
   return text;
+}
+
+std::string array_text(const Row& row) {
+  return fmt::format("{}x{}", row.integer("rows").value_or(0), row.integer("cols").value_or(0));
 }
 
 std::string layer_text(const Entrants& entrants) {
@@ -175,6 +184,11 @@ std::vector<std::string> trouble_notes(const Contest& contest) {
       notes.push_back(fmt::format("{} skipped {}: {}", impl,
                                   layers_text(skipped, contest.layers.size()),
                                   skip_reasons_text(skipped)));
+    }
+    if (const Row* total = contest.totals[column];
+        total != nullptr && total->has("fallback_impl")) {
+      notes.push_back(fmt::format("{}'s total includes products that ran on {}.", impl,
+                                  total->text("fallback_impl").value_or("")));
     }
   }
   return notes;

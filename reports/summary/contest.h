@@ -27,6 +27,7 @@ std::vector<Contest> contests_in(const Results& results);
 
 // The rows with the least `key`; several in a tie. A wrong result doesn't compete.
 std::vector<const Row*> winners_by(const Entrants& entrants, std::string_view key);
+std::vector<const Row*> runners_up_by(Entrants entrants, std::string_view key);
 std::string impls_text(const std::vector<const Row*>& rows, std::string_view separator);
 
 // "ws takes 1.29x as many", of the runner-up; empty if there is none.
@@ -35,13 +36,16 @@ std::string margin_text(const Entrants& entrants, std::string_view key, std::str
 // "resnet18 (batch 8), f32"
 std::string workload_text(const Row& row);
 
+// "64x32"
+std::string array_text(const Row& row);
+
 // "conv2 (x3)", or "total"
 std::string layer_text(const Entrants& entrants);
 
 // "yes", "WRONG", or empty when nothing was executed.
 std::string verified_text(const Row& row);
 
-// One note for each implementation that skipped layers or got them wrong.
+// One note for each implementation that skipped layers, got them wrong or left them to another.
 std::vector<std::string> trouble_notes(const Contest& contest);
 
 // `format` of the key's value, or "-".

@@ -89,9 +89,10 @@ Table network_total_table(const Contest& contest) {
 
 Sections network_sections(const Contest& contest) {
   // The heading and the verdict are those of any workload on the array.
-  const Sections usual = is_array_row(*contest.settings)
-                             ? array_sections(contest)
-                             : Sections{{workload_text(*contest.settings)}};
+  const Sections usual =
+      is_array_row(*contest.settings)
+          ? array_sections(contest)
+          : Sections{{workload_text(*contest.settings), {}, trouble_notes(contest)}};
   Sections sections;
   for (size_t impl = 0; impl < contest.impls.size(); ++impl) {
     sections.push_back(
@@ -100,12 +101,7 @@ Sections network_sections(const Contest& contest) {
   }
   sections.push_back({"", network_total_table(contest), usual.back().notes});
   const Row* total = contest.totals.front();
-  for (const Row* row : contest.totals) {
-    if (row == nullptr || !row->has("fallback_impl")) continue;
-    sections.back().notes.push_back(fmt::format("{}'s total includes products that ran on {}.",
-                                                row->text("impl").value_or(""),
-                                                row->text("fallback_impl").value_or("")));
-  }
+
   if (total != nullptr && total->integer("samples") > total->integer("batch")) {
     sections.back().notes.push_back(
         fmt::format("{} samples ran {} at a time; the figures are for one run.",

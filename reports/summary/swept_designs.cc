@@ -9,6 +9,7 @@
 #include "systolab/reports/identity.h"
 #include "systolab/reports/pareto.h"
 #include "systolab/reports/text/numbers.h"
+#include "systolab/reports/totals.h"
 
 namespace systolab {
 namespace {
@@ -76,7 +77,7 @@ std::vector<const Row*> by_merit(const std::vector<const Row*>& designs) {
 
 OtherOverlap under_other_overlap(const SweptWork& work) {
   OtherOverlap other{.overlap = work.fastest->flag("overlap") != true};
-  const char* key = other.overlap ? "cycles_with_overlap" : "cycles_without_overlap";
+  const char* key = overlap_cycles_key(other.overlap);
   std::vector<const Row*> winners;
   for (const Row* design : winners_by(work.designs, key)) {
     const auto is_alike = [design](const Row* row) {
@@ -114,11 +115,6 @@ std::string SweptSettings::hardware_text(const Row& design) const {
     if (key != "overlap") text += fmt::format(", {} {}", key, setting_text(design, key));
   }
   return text + ')';
-}
-
-std::string array_text(const Row& design) {
-  return fmt::format("{}x{}", design.integer("rows").value_or(0),
-                     design.integer("cols").value_or(0));
 }
 
 std::string setting_text(const Row& design, std::string_view key) {

@@ -51,7 +51,6 @@ class SweptSettings {
   std::string fixed_text_;
 };
 
-std::string array_text(const Row& design);                          // "64x32"
 std::string setting_text(const Row& design, std::string_view key);  // "unlimited" if absent
 std::string variant_text(const Row& row);                           // "channels=64,batch=8"
 

@@ -1,6 +1,6 @@
 #include "systolab/reports/text/numbers.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <initializer_list>
@@ -45,11 +45,7 @@ std::string value_text(const Value& value) {
   if (const auto* whole = std::get_if<int64_t>(&value)) return std::to_string(*whole);
   if (const auto* real = std::get_if<double>(&value)) return fmt::format("{}", *real);
   if (const auto* text = std::get_if<std::string>(&value)) return *text;
-  std::string items;
-  for (const double item : std::get<std::vector<double>>(value)) {
-    items += fmt::format("{}{}", items.empty() ? "" : " ", item);
-  }
-  return items;
+  return fmt::to_string(fmt::join(std::get<std::vector<double>>(value), " "));
 }
 
 }  // namespace systolab
