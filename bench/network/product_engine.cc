@@ -10,7 +10,7 @@
 #include "systolab/bench/hardware/hardware_options.h"
 #include "systolab/bench/host_options.h"
 #include "systolab/bench/memory_limit.h"
-#include "systolab/kernels/img2col/openblas.h"
+#include "systolab/kernels/libraries.h"
 #include "systolab/kernels/peak.h"
 #include "systolab/kernels/simd_target.h"
 #include "systolab/reports/statistics.h"
@@ -129,11 +129,11 @@ void ProductEngine::add_host_keys(Row& row, const HostSpan& span, double ns_at_p
 
 void ProductEngine::add_kernel_keys(Results& results) const {
   if (has_fallen_back_) results.totals.front().set("fallback_impl", std::string("direct"));
-  Row& context = results.context;
-  try {
-    if (implementation_.name == "img2col-openblas") context.set("openblas_core", openblas().core);
-  } catch (const Unsupported&) {
-    context.erase("openblas_core");  // its products went to direct
+  if (implementation_.name != "img2col-openblas") return;
+  if (const std::string core = openblas_core(); !core.empty()) {
+    results.context.set("openblas_core", core);
+  } else {
+    results.context.erase("openblas_core");  // its products went to direct
   }
 }
 
