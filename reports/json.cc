@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <filesystem>
 #include <fstream>
 #include <future>
 #include <nlohmann/json.hpp>
 #include <queue>
+#include <set>
 #include <span>
 #include <sstream>
 
@@ -38,7 +40,11 @@ class JsonEvents : public nlohmann::json::json_sax_t {
   bool string(std::string& value) override { return scalar(value); }
   bool binary(binary_t& /*value*/) override { return true; }
   bool key(std::string& name) override {
-    if (builder_ != nullptr) builder_->key(name);
+    if (builder_ != nullptr) {
+      builder_->key(name);
+    } else if (!keys_at_depth_[depth_].insert(name).second) {  // a tree would keep only the last
+      throw InputError(fmt::format("{}: {:.60} is given twice", source_, name));
+    }
     return true;
   }
   bool start_object(size_t /*size*/) override { return open(/*is_object=*/true); }
@@ -77,7 +83,7 @@ class JsonEvents : public nlohmann::json::json_sax_t {
     return true;
   }
   bool close() {
-    --depth_;
+    keys_at_depth_[depth_--].clear();
     if (builder_ != nullptr) builder_->close();
     return true;
   }
@@ -86,6 +92,7 @@ class JsonEvents : public nlohmann::json::json_sax_t {
   ResultsBuilder* builder_;
   std::istream* stream_ = nullptr;
   int depth_ = 0;
+  std::array<std::set<std::string>, kMaxJsonNesting + 1> keys_at_depth_;
 };
 
 const KeyTypes& row_key_types() {
