@@ -167,6 +167,21 @@ TEST(Model, MoreOfAnyResourceNeverCostsCycles) {
   });
 }
 
+TEST(Model, OverlapNeverCostsCycles) {
+  int drained = 0;
+  for_random_layers(3000, [&](const ConvShape& shape, Design design, RandomCases& cases) {
+    cases.limit_memory(design.hardware);
+    design.hardware.overlap = false;
+    const std::optional<LayerCost> without = cost_if_it_fits(shape, design);
+    if (!without) return;
+    design.hardware.overlap = true;
+    const LayerCost with = model_layer(shape, design);
+    EXPECT_LE(with.cycles.total(), without->cycles.total()) << describe(design);
+    drained += with.tiling.drains_tiles ? 1 : 0;
+  });
+  EXPECT_GT(drained, 100);
+}
+
 TEST(Model, AmpleBandwidthLeavesOnlyTheFirstReadAndTheLastWrite) {
   for_random_layers(500, [](const ConvShape& shape, Design design, RandomCases&) {
     const int64_t stall_free = model_layer(shape, design).cycles.total();

@@ -22,6 +22,9 @@ struct Tiling {
   InputReuse input_reuse = InputReuse::kFull;
   bool weights_stay = true;     // each weight is fetched once
   bool double_buffered = true;  // transfers run beside compute
+  // With overlap: the array empties after each tile that finishes outputs, as it does without.
+  // That is faster where the link would else stand idle until those outputs have left.
+  bool drains_tiles = false;
 };
 
 constexpr std::string_view name_of(LoopOrder order) {

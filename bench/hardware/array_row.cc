@@ -85,7 +85,8 @@ void add_tiling_keys(Row& row, const Tiling& tiling) {
       .set("loop_order", std::string(name_of(tiling.order)))
       .set("input_reuse", std::string(kReuseNames[static_cast<size_t>(tiling.input_reuse)]))
       .set("weights_stay", tiling.weights_stay)
-      .set("double_buffered", tiling.double_buffered);
+      .set("double_buffered", tiling.double_buffered)
+      .set("drains_tiles", tiling.drains_tiles);
 }
 
 }  // namespace systolab

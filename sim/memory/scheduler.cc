@@ -31,7 +31,9 @@ class TilingSearch {
         mapping_(grid.mapping()),
         needs_(grid),
         buffer_bytes_(capacity_bytes(grid.hardware().buffer_kib)),
-        weight_buffer_bytes_(capacity_bytes(grid.hardware().weight_buffer_kib)) {}
+        weight_buffer_bytes_(capacity_bytes(grid.hardware().weight_buffer_kib)),
+        can_drain_tiles_(mapping_.overlap && grid.hardware().dram_bandwidth &&
+                         grid.output_link_bytes() > 0) {}
 
   Schedule best() {
     const std::vector<Rung> groups = fold_ladder(kGroupAxis, 2);
@@ -132,9 +134,7 @@ class TilingSearch {
       return false;
     }
     const TileBounds bounds(grid_, cuts_);
-    if (!beats_best(bounds.cycles_to_move(bounds.least_bytes(), true), bounds.least_bytes())) {
-      return true;
-    }
+    if (!beats_best(bounds.least_cycles(), bounds.least_bytes())) return true;
     const bool order_matters = !room_[kMAxis].is_whole && !room_[kNAxis].is_whole;
     for (const LoopOrder order : {LoopOrder::kMnk, LoopOrder::kNmk}) {
       if (order == LoopOrder::kNmk && !order_matters) break;
@@ -180,9 +180,16 @@ class TilingSearch {
     return cycles < best_cycles_ || (cycles == best_cycles_ && bytes < best_bytes_);
   }
 
-  void weigh(const Tiling& tiling, const TileBounds& bounds) {
+  void weigh(Tiling tiling, const TileBounds& bounds) {
     const double bytes = bounds.bytes(tiling);
-    if (!beats_best(bounds.cycles_to_move(bytes, tiling.double_buffered), bytes) ||
+    keep_if_best(tiling, bounds, bytes);
+    if (!can_drain_tiles_ || !tiling.double_buffered) return;
+    tiling.drains_tiles = true;
+    keep_if_best(tiling, bounds, bytes);
+  }
+
+  void keep_if_best(const Tiling& tiling, const TileBounds& bounds, double bytes) {
+    if (!beats_best(bounds.cycles_to_move(bytes, tiling), bytes) ||
         !beats_best(bounds.cycles_to_fetch(tiling), bytes)) {
       return;
     }
@@ -221,6 +228,7 @@ class TilingSearch {
   const Mapping& mapping_;
   BufferNeeds needs_;
   double buffer_bytes_, weight_buffer_bytes_;
+  bool can_drain_tiles_;
 
   TileCuts cuts_{};
   BufferNeeds::Tile room_{};

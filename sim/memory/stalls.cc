@@ -79,8 +79,12 @@ class LoopNestWalk {
     const double written = grid_.write_bytes(tile);
     const PendingWrite write =
         written > 0 ? PendingWrite{grid_.link_cycles(written), tile.latency} : PendingWrite{};
-    if (tiling_.double_buffered) return {read, tile.cycles, 0, {}, tile.cycles, write, 0, true};
-    return {0, 0, 0, {}, 0, {}, read + write.latency + write.cycles, true};
+    if (!tiling_.double_buffered) {
+      return {0, 0, 0, {}, 0, {}, read + write.latency + write.cycles, true};
+    }
+    const double drain = tiling_.drains_tiles ? write.latency : 0;
+    const double cycles = tile.cycles + drain;
+    return {read, cycles, 0, {}, cycles, {write.cycles, write.latency - drain}, drain, true};
   }
 
   const TileGrid& grid_;
@@ -96,13 +100,13 @@ double stall_cycles(const TileGrid& grid, const TileCuts& cuts, const Tiling& ti
   const TileRun run = LoopNestWalk(grid, cuts, tiling).run_of<0>(kNoFactors);
   // The last tile's latency is part of the stall-free count.
   const double last_latency = cuts[grid.mapping().in_time]->last.latency;
-  if (!tiling.double_buffered) {
-    return run.inner_wait - (grid.output_link_bytes() > 0 ? last_latency : 0);
-  }
+  const bool waits_for_outputs = !tiling.double_buffered || tiling.drains_tiles;
+  const double counted = waits_for_outputs && grid.output_link_bytes() > 0 ? last_latency : 0;
+  if (!tiling.double_buffered) return run.inner_wait - counted;
   const double ends = run.first_read + run.last.cycles;
   if (run.is_one_tile) return ends;
-  return ends + wait_after_tile({}, run.first_cycles, run.second_read) + run.inner_wait +
-         wait_after_tile(run.before_last, run.last_cycles + last_latency, 0);
+  return ends + wait_after_tile({}, run.first_cycles, run.second_read) + run.inner_wait - counted +
+         wait_after_tile(run.before_last, run.last_cycles + last_latency - counted, 0);
 }
 
 }  // namespace systolab

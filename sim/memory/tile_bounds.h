@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "systolab/sim/memory/tile_grid.h"
 
@@ -24,7 +25,10 @@ class TileBounds {
     link_idle_ =
         std::max(0.0, last.cycles + last.latency - grid.link_cycles(grid.write_bytes(first)));
     for (const AxisCut* cut : cuts) longest_tile_ *= std::max(cut->first.cycles, cut->last.cycles);
-    write_stalls_ = std::max(last_write_, stalls_of_writes(grid.write_bytes(all)));
+    write_stalls_.fill(last_write_);
+    if (grid.output_link_bytes() > 0 && grid.hardware().dram_bandwidth) {
+      bound_stalls_of_writes(grid.write_bytes(all));
+    }
   }
 
   double stall_free_cycles() const { return stall_free_; }
@@ -35,10 +39,14 @@ class TileBounds {
     return grid_.read_bytes(all) + grid_.write_bytes(all);
   }
 
-  double cycles_to_move(double bytes, bool double_buffered) const {
-    const double link = grid_.least_link_cycles(bytes);
-    if (!double_buffered) return stall_free_ + link;
-    return std::max(first_read_ + stall_free_ + write_stalls_, link + link_idle_);
+  double cycles_to_move(double bytes, const Tiling& tiling) const {
+    if (!tiling.double_buffered) return stall_free_ + grid_.least_link_cycles(bytes);
+    return cycles_beside_link(bytes, write_stalls_[tiling.drains_tiles ? 1 : 0]);
+  }
+
+  // Under any tiling of this size.
+  double least_cycles() const {
+    return cycles_beside_link(least_bytes_, std::min(write_stalls_[0], write_stalls_[1]));
   }
 
   // What stays is fetched by the tiles that are first along M (weights) or N (inputs). Each of
@@ -59,17 +67,25 @@ class TileBounds {
   }
 
  private:
-  // A write waits for its tile's last result, and has only the next tile to hide behind.
-  double stalls_of_writes(double bytes) const {
-    if (bytes == 0 || !grid_.hardware().dram_bandwidth) return 0;
+  double cycles_beside_link(double bytes, double write_stalls) const {
+    return std::max(first_read_ + stall_free_ + write_stalls,
+                    grid_.least_link_cycles(bytes) + link_idle_);
+  }
+
+  // A write has only the next tile to hide behind. Either the link or, where tiles drain, the
+  // array waits for the tile's last result.
+  void bound_stalls_of_writes(double bytes) {
     const AxisCut& time = *cuts_[grid_.mapping().in_time];
     const double latency = grid_.mapping().holds_sums()
                                ? time.last.latency
                                : std::min(time.first.latency, time.last.latency);
     const auto writes =
         static_cast<double>(cuts_[kGroupAxis]->count * cuts_[kMAxis]->count * cuts_[kNAxis]->count);
-    return grid_.least_link_cycles(bytes) + (writes - 1) * (latency - longest_tile_) -
-           time.last.latency;
+    const double waits = (writes - 1) * latency;
+    const double unhidden =
+        grid_.least_link_cycles(bytes) - (writes - 1) * longest_tile_ - time.last.latency;
+    write_stalls_ = {std::max(last_write_, unhidden + waits),
+                     std::max(last_write_ + waits, unhidden)};
   }
 
   TileFactors product(const Tiling& tiling, AxisSlice AxisCut::*slice) const {
@@ -79,7 +95,8 @@ class TileBounds {
 
   const TileGrid& grid_;
   const TileCuts& cuts_;
-  double stall_free_, least_bytes_, first_read_, last_write_, link_idle_, write_stalls_;
+  double stall_free_, least_bytes_, first_read_, last_write_, link_idle_;
+  std::array<double, 2> write_stalls_{};  // by Tiling::drains_tiles
   double longest_tile_ = 1;
 };
 

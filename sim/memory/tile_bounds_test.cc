@@ -32,15 +32,15 @@ TEST(TileBounds, NeverPassTheExactCount) {
     const Tiling tiling{.order = static_cast<LoopOrder>(cases.between(0, 1)),
                         .input_reuse = static_cast<InputReuse>(cases.between(0, 2)),
                         .weights_stay = cases.one_in(2),
-                        .double_buffered = !cases.one_in(4)};
+                        .double_buffered = !cases.one_in(4),
+                        .drains_tiles = cases.one_in(2)};
 
     const TileBounds bounds(grid, chosen);
     const double cycles = bounds.stall_free_cycles() + stall_cycles(grid, chosen, tiling);
     const auto which = [&] { return ConvTester(params).describe() + " on " + describe(design); };
     EXPECT_LE(bounds.least_bytes(), bounds.bytes(tiling)) << which();
-    EXPECT_LE(bounds.cycles_to_move(bounds.least_bytes(), true), cycles) << which();
-    EXPECT_LE(bounds.cycles_to_move(bounds.bytes(tiling), tiling.double_buffered), cycles)
-        << which();
+    EXPECT_LE(bounds.least_cycles(), cycles) << which();
+    EXPECT_LE(bounds.cycles_to_move(bounds.bytes(tiling), tiling), cycles) << which();
     EXPECT_LE(bounds.cycles_to_fetch(tiling), cycles) << which();
   }
 }

@@ -18,6 +18,7 @@ Sequencer::Sequencer(const TileGrid& grid, const Tiling& tiling, SpanReport repo
     : grid_(grid),
       mapping_(grid.mapping()),
       double_buffered_(tiling.double_buffered),
+      drains_tiles_(tiling.drains_tiles),
       report_(std::move(report)),
       tiles_(grid, tiling),
       next_(tiles_.next()),
@@ -100,14 +101,19 @@ Sequencer::Next Sequencer::fetch_work() {
     if (!write_when_drained()) return Next::kStall;
     start_read(*next_);
   }
+  if (drains_tiles_ && outputs_are_in_the_array()) return Next::kStall;
   return cycle_ >= link_free_cycle_ ? Next::kPass : Next::kStall;
+}
+
+// Of the current tile, and only those that the link needs time for.
+bool Sequencer::outputs_are_in_the_array() const {
+  return folds_drained_ < folds_issued_ && grid_.link_cycles(current_->write_bytes) > 0;
 }
 
 // For a tile with no next tile to hide behind. True once the write is on the link's queue.
 bool Sequencer::write_when_drained() {
   if (current_written_) return true;
-  const bool takes_time = grid_.link_cycles(current_->write_bytes) > 0;
-  if (takes_time && folds_drained_ < folds_issued_) return false;
+  if (outputs_are_in_the_array()) return false;
   start_write(*current_, cycle_);
   return true;
 }
@@ -118,7 +124,7 @@ void Sequencer::start_tile() {
   next_requested_ = false;
   if (double_buffered_) {
     if (next_) start_read(*next_);
-    if (previous) start_write(*previous, cycle_ + previous->latency);
+    if (previous) start_write(*previous, cycle_ + (drains_tiles_ ? 0 : previous->latency));
   }
   current_written_ = false;
 }

@@ -82,6 +82,7 @@ class Sequencer {
   void start_tile();
   void start_read(const Tile& tile);
   void start_write(const Tile& tile, int64_t earliest);
+  bool outputs_are_in_the_array() const;
   bool write_when_drained();
   void issue(const Block& block);
   void clock_array();
@@ -92,7 +93,7 @@ class Sequencer {
 
   const TileGrid& grid_;
   const Mapping& mapping_;
-  bool double_buffered_;
+  bool double_buffered_, drains_tiles_;
   SpanReport report_;
 
   TileWalk tiles_;
