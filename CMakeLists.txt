@@ -23,8 +23,18 @@ find_package(PkgConfig REQUIRED)
 
 # Each Highway target costs a compilation of every kernel. SSSE3 alone is no longer met, and SVE's
 # vectors have no size, so they can't form the arrays that register tiles are made of.
+set(unused_targets "HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128")
+if(CMAKE_BUILD_TYPE STREQUAL "Sanitize")
+  # Instrumented kernels compile slowly. SSE4 shares its source with AVX2, and code that this CPU
+  # can't run would find nothing.
+  file(STRINGS /proc/cpuinfo avx512 REGEX "avx512f" LIMIT_COUNT 1)
+  if(NOT avx512)
+    string(APPEND unused_targets "|HWY_AVX3")
+  endif()
+  string(APPEND unused_targets "|HWY_SSE4")
+endif()
 set_property(TARGET hwy::hwy APPEND PROPERTY INTERFACE_COMPILE_DEFINITIONS
-             "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
+             "HWY_DISABLED_TARGETS=(${unused_targets})")
 
 include(GNUInstallDirs)
 include(cmake/Boxes.cmake)

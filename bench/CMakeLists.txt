@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 REQUIRED)
 
-systolab_box(bench EXCLUDE "^cli/main\\.cc$|_(fuzzer|benchmark)\\.cc$")
+systolab_box(bench NO_KERNELS EXCLUDE "^cli/main\\.cc$|_(fuzzer|benchmark)\\.cc$")
 target_link_libraries(systolab_bench
   PUBLIC systolab::kernels systolab::reports systolab::sim
   PRIVATE benchmark::benchmark CLI11::CLI11 nlohmann_json::nlohmann_json OpenMP::OpenMP_CXX)

@@ -35,7 +35,7 @@ std::string cpu_name(const std::string& architecture) {
   std::ifstream info("/proc/cpuinfo");
   std::string numbered = architecture;
   for (std::string line; std::getline(info, line) && !line.empty();) {
-    const std::string value(trimmed(std::string_view(line).substr(line.find(':') + 1)));
+    std::string value(trimmed(std::string_view(line).substr(line.find(':') + 1)));
     if (line.starts_with("model name")) return value;
     if (line.starts_with("CPU implementer") || line.starts_with("CPU part"))
       numbered += " " + value;

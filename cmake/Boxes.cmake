@@ -5,12 +5,13 @@ function(systolab_warnings target)
                                            $<$<BOOL:${SYSTOLAB_WERROR}>:-Werror>)
 endfunction()
 
-# systolab_box(<name> [EXCLUDE <regex>])
+# systolab_box(<name> [NO_KERNELS] [EXCLUDE <regex>])
 # Takes every .cc below the current folder; name_test.cc goes to systolab_<name>_test instead.
 # Each box has an include root of its own that shows its folder alone, so including a header
 # from a box that is not a dependency fails to compile.
+# NO_KERNELS marks a box that holds no timed loop, and so is optimized less to compile sooner.
 function(systolab_box name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "EXCLUDE" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "NO_KERNELS" "EXCLUDE" "")
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cc)
   if(arg_EXCLUDE)
     list(FILTER sources EXCLUDE REGEX "${arg_EXCLUDE}")
@@ -32,6 +33,9 @@ function(systolab_box name)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_link_libraries(${target} PUBLIC fmt::fmt)
   systolab_warnings(${target})
+  if(arg_NO_KERNELS)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O2> $<$<CONFIG:Sanitize>:-O0>)
+  endif()
 
   # Highway compiles a *_simd.cc once for each target by including it in itself.
   set(per_target ${sources} ${tests})

@@ -14,10 +14,8 @@ function(systolab_test target library)
   add_executable(${target} ${ARGN})
   target_link_libraries(${target} PRIVATE ${library} GTest::gmock_main rapidcheck)
   systolab_warnings(${target})
-  if(CMAKE_BUILD_TYPE STREQUAL "Release")
-    # Test bodies compile several times faster, and the code under test stays optimized.
-    target_compile_options(${target} PRIVATE -O0)
-  endif()
+  # Test bodies compile several times faster, and the code under test stays optimized.
+  target_compile_options(${target} PRIVATE -O0)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
                        PROPERTIES ENVIRONMENT "RC_PARAMS=seed=20261225")
 endfunction()

@@ -12,6 +12,7 @@ struct IndexRange {
   int64_t begin, end;
 
   int64_t count() const { return end - begin; }
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer
   auto operator<=>(const IndexRange&) const = default;
 };
 

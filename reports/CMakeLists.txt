@@ -1,4 +1,4 @@
-systolab_box(reports)
+systolab_box(reports NO_KERNELS)
 # The tensor box is here for its error types alone.
 target_link_libraries(systolab_reports PUBLIC nlohmann_json::nlohmann_json PRIVATE systolab::tensor)
 systolab_embed(systolab_reports embedded_schemas results.schema.json)

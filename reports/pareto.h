@@ -15,6 +15,7 @@ struct Objectives {
   int64_t pes;
   int64_t on_chip_bytes;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer
   auto operator<=>(const Objectives&) const = default;
 };
 

@@ -102,7 +102,7 @@ std::string gap_in(const LayerRows& rows, int64_t layers) {
   const auto is_skipped = [](const Row* row) { return row->has("skipped"); };
   const auto first = std::ranges::find_if(rows, is_skipped);
   if (first == rows.end()) return "";
-  const std::string reason = (*first)->text("skipped").value_or("");
+  std::string reason = (*first)->text("skipped").value_or("");
   const auto skipped = std::ranges::count_if(rows, is_skipped);
   if (skipped == layers) return reason;
   return fmt::format("{} of {} layers were skipped; {}: {}", skipped, layers,

@@ -30,7 +30,8 @@ Tensor random_integers(DType dtype, const Dims& dims, int least, int most, uint6
   const auto choices = static_cast<uint32_t>(most - least) + 1;
   visit_dtype(dtype, [&]<typename T>(T) {
     for (T& value : tensor.values<T>()) {
-      value = static_cast<T>(least + static_cast<int>(static_cast<uint32_t>(random()) % choices));
+      const int drawn = least + static_cast<int>(static_cast<uint32_t>(random()) % choices);
+      value = static_cast<T>(drawn);
     }
   });
   return tensor;

@@ -34,7 +34,7 @@ class TextGrids {
     const MacEvent widest = {.m = shape.m() - 1,
                              .n = shape.n() - 1,
                              .k = shape.k() - 1,
-                             .sum = static_cast<double>(kMostInput * kMostWeight * shape.k())};
+                             .sum = static_cast<double>(shape.k() * kMostInput * kMostWeight)};
     width_ = 2 + group_text(shape.groups() - 1).size() + trace_mac_text(widest).size();
   }
 

@@ -16,6 +16,7 @@ namespace systolab {
 struct TapWindow {
   IndexRange rows, columns;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied 0 for a pointer
   auto operator<=>(const TapWindow&) const = default;
 };
 

@@ -103,7 +103,8 @@ class ConvTester {
     Tensor tensor(dtype_, dims);
     visit_dtype(dtype_, [&]<typename T>(T) {
       for (T& value : tensor.values<T>()) {
-        value = static_cast<T>(range.least + static_cast<int>(random() % count));
+        const int drawn = range.least + static_cast<int>(random() % count);
+        value = static_cast<T>(drawn);
       }
     });
     return tensor;

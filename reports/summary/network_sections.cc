@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "systolab/reports/identity.h"
 #include "systolab/reports/summary/contest.h"
 #include "systolab/reports/text/numbers.h"
@@ -16,7 +18,7 @@ using NetworkColumns = std::vector<NetworkColumn>;
 
 std::string rate_text(double rate) {
   return rate < 1000   ? fmt::format("{:.4g}", rate)
-         : rate < 1e18 ? count_text(static_cast<int64_t>(rate + 0.5))
+         : rate < 1e18 ? count_text(std::llround(rate))
                        : "-";
 }
 
