@@ -1,5 +1,7 @@
 #include "systolab/bench/run/run.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <bit>
 
@@ -16,6 +18,17 @@
 
 namespace systolab {
 namespace {
+
+// With several threads the timed one also waits for the others, so its share says nothing.
+void warn_of_a_busy_machine(Timer::Seconds timed, int threads) {
+  constexpr double kLeastSeconds = 0.5, kLeastShare = 0.9;
+  if (threads > 1 || timed.wall < kLeastSeconds || timed.running >= kLeastShare * timed.wall)
+    return;
+  warn(
+      fmt::format("the timed thread had a CPU for only {:.0f}% of the time, so the host times are "
+                  "too long; take them on an idle machine",
+                  100 * timed.running / timed.wall));
+}
 
 // A shard has whole layers, so that a layer's contenders are timed on one machine.
 std::vector<RunPlan::Step> steps_in(const Shard& shard, const RunPlan& plan) {
@@ -83,6 +96,7 @@ Results run_results(const Arguments& arguments) {
     for (Entry& entry : entries) rows.push_back(std::move(entry.row));
     job.add(std::move(rows));
   }
+  warn_of_a_busy_machine(runner.timer().seconds(), settings.threads);
   runner.timer().write_reports();
   return job.finish();
 }

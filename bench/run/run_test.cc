@@ -5,6 +5,7 @@
 
 #include <cstring>
 #include <limits>
+#include <thread>
 
 #include "systolab/bench/cli/dispatcher.h"
 #include "systolab/bench/cli/run_command.h"
@@ -17,7 +18,16 @@ namespace {
 
 using ::testing::HasSubstr;
 
-enum class Fault { kNone, kDropsTap, kSkipsOutput, kNan, kBfloat16, kAccumulates, kStaleWeights };
+enum class Fault {
+  kNone,
+  kDropsTap,
+  kSkipsOutput,
+  kNan,
+  kBfloat16,
+  kAccumulates,
+  kStaleWeights,
+  kSleeps
+};
 
 class FaultyKernel final : public Convolution {
  public:
@@ -37,6 +47,7 @@ class FaultyKernel final : public Convolution {
   }
 
   void run(const Tensor& input, Tensor& output) override {
+    if (fault_ == Fault::kSleeps) std::this_thread::sleep_for(std::chrono::milliseconds(260));
     Tensor right = reference_convolution(problem_, input, weights_);
     if (fault_ == Fault::kNan) right.data<float>()[0] = std::numeric_limits<float>::quiet_NaN();
     if (fault_ == Fault::kAccumulates) right.data<float>()[0] += output.data<float>()[0];
@@ -77,6 +88,13 @@ TEST(Run, TimesAUsersKernel) {
   EXPECT_FALSE(has_wrong_values(results));
   EXPECT_EQ(results.results.at(0).samples("time_samples_ns").size(), 2U);
   EXPECT_EQ(results.totals.at(0).number("time_ns"), results.results.at(0).number("time_ns"));
+}
+
+TEST(Run, WarnsWhenTheTimedThreadIsKeptOffItsCpu) {
+  const Arguments arguments = quick_run(kSmallLayer, kernel_with(Fault::kSleeps));
+  testing::internal::CaptureStderr();
+  run_results(arguments);
+  EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("take them on an idle machine"));
 }
 
 TEST(Run, GivesAWrongKernelNoTimeAndGoesOn) {

@@ -165,6 +165,8 @@ std::vector<Timing> Timer::time(const std::vector<TimedTask>& tasks) {
   std::vector<Timing> timings(tasks.size());
   for (const BenchmarkRun& run : std::span(collector_->runs).subspan(earlier)) {
     if (run.run_type != BenchmarkRun::RT_Iteration) continue;
+    seconds_.wall += run.real_accumulated_time;
+    seconds_.running += run.cpu_accumulated_time;
     Timing& timing = timings[position_of.at(run.run_name.function_name)];
     timing.samples_ns.push_back(run.real_accumulated_time * 1e9 /
                                 static_cast<double>(run.iterations));

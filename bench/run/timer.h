@@ -34,6 +34,12 @@ class Timer {
   std::vector<Timing> time(const std::vector<TimedTask>& tasks);
   std::string_view cycle_source() const { return cycles_.source(); }
 
+  // Of all that was timed so far. `running` is the part in which the calling thread had a CPU.
+  struct Seconds {
+    double wall = 0, running = 0;
+  };
+  Seconds seconds() const { return seconds_; }
+
   // For --benchmark_list_tests alone: the names that --benchmark_filter keeps, one to a line.
   std::string list(const std::vector<TimedTask>& tasks);
 
@@ -45,6 +51,7 @@ class Timer {
 
   TimingFlags flags_;
   HostCycles cycles_;
+  Seconds seconds_;
   std::unique_ptr<Collector> collector_;
 };
 

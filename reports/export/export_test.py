@@ -175,3 +175,13 @@ def test_a_sweep_exports_from_a_pipe(systolab, form):
 
 def test_unknown_format(systolab):
     assert "github-action" in systolab.refusal("export", "none.json", "--format", "xml")
+
+
+def test_the_summary_adds_up_each_layers_fastest_kernel(systolab, tmp_path):
+    (tmp_path / "two.csv").write_text("name,m,n,k,repeat\na,4,4,4,3\nb,8,4,4,1\n")
+    timed = systolab.results("run", "two.csv", "--impl", "direct,img2col-eigen", "--min-time", 1e-4)
+    rows = timed["results"] + timed["totals"]
+    for row, ms in zip(rows, [1, 2, 9, 4, 12, 10], strict=True):
+        row["time_ns"] = ms * 1e6
+    (tmp_path / "run.json").write_text(json.dumps(timed))
+    assert "With the fastest kernel for each layer: 7.00 ms" in export(systolab, "markdown")

@@ -69,6 +69,17 @@ Table cpu_total_table(const Contest& contest) {
   return table;
 }
 
+// Winograd runs only some layers, so it can win those and have no total.
+std::optional<double> time_of_each_layers_fastest(const Contest& contest) {
+  double time_ns = 0;
+  for (const Entrants& layer : contest.layers) {
+    const std::vector<const Row*> winners = winners_by(layer, "time_ns");
+    if (winners.empty()) return std::nullopt;
+    time_ns += *winners.front()->number("time_ns") * winners.front()->number("repeat").value_or(1);
+  }
+  return time_ns;
+}
+
 }  // namespace
 
 Sections cpu_sections(const Contest& contest) {
@@ -80,6 +91,12 @@ Sections cpu_sections(const Contest& contest) {
     const std::vector<const Row*> winners = winners_by(contest.totals, "time_ns");
     notes.push_back(fmt::format("Fastest CPU kernel: {}, {}; {}.", impls_text(winners, " and "),
                                 figure_text(winners.front(), "time_ns", duration_text), margin));
+    const std::optional<double> mixed_ns = time_of_each_layers_fastest(contest);
+    if (mixed_ns && !contest.layers.empty() &&
+        *mixed_ns < 0.99 * *winners.front()->number("time_ns")) {
+      notes.push_back(
+          fmt::format("With the fastest kernel for each layer: {}.", duration_text(*mixed_ns)));
+    }
   }
   return {{cpu_heading(*contest.settings), cpu_layer_table(contest, timed)},
           {"", cpu_total_table(contest), notes}};

@@ -13,9 +13,6 @@ class InputFootprint {
  public:
   explicit InputFootprint(const ConvShape& shape);
 
-  int64_t all_positions() const { return positions_; }  // that some tap reads, in one channel
-  int64_t all_channels() const { return channels_; }    // of one group
-
   int64_t positions(int64_t pixels) const;
   // What must stay in the buffer for the next range to fetch no position again: whole halo rows.
   int64_t line_buffer_positions(int64_t pixels) const;
