@@ -28,6 +28,6 @@ foreach(folder bench reports sim)
     add_test(NAME ${script} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}"
              COMMAND "${SYSTOLAB_PYTHON}" -m pytest -q -p no:cacheprovider "${script}"
                      "--systolab=$<TARGET_FILE:systolab>" "--data-dir=${SYSTOLAB_DATA_DIR}"
-                     $<$<CONFIG:Sanitize>:--sanitized>)
+                     $<$<CONFIG:Sanitize>:--sanitized> COMMAND_EXPAND_LISTS)
   endforeach()
 endforeach()
