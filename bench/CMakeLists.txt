@@ -48,8 +48,10 @@ target_link_libraries(systolab PRIVATE systolab::bench)
 set_target_properties(systolab PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
 systolab_warnings(systolab)
 
-if(SYSTOLAB_TESTS)
+if(PROJECT_IS_TOP_LEVEL)
   add_executable(model_benchmark model_benchmark.cc)
+  set_target_properties(model_benchmark PROPERTIES
+                        EXCLUDE_FROM_ALL "$<NOT:$<BOOL:${SYSTOLAB_TESTS}>>")
   target_link_libraries(model_benchmark PRIVATE systolab::bench benchmark::benchmark)
   systolab_warnings(model_benchmark)
 endif()

@@ -5,7 +5,7 @@ install(FILES reports/results.schema.json bench/hardware/hardware.schema.json
               bench/trace/trace.schema.json
         DESTINATION "${CMAKE_INSTALL_DATADIR}/systolab" COMPONENT docs)
 install(DIRECTORY docs examples TYPE DOC COMPONENT docs PATTERN __pycache__ EXCLUDE)
-install(FILES README.md TYPE DOC COMPONENT docs OPTIONAL)
+install(FILES README.md TYPE DOC COMPONENT docs)
 install(FILES LICENSE TYPE DOC RENAME copyright COMPONENT docs)
 
 if(NOT PROJECT_IS_TOP_LEVEL)

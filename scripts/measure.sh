@@ -6,8 +6,8 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 peers=$root/build/peers
 
 "$root/scripts/install_deps.sh" build peers
-cmake -S "$root" --preset release >&2
-cmake --build "$root/build/release" --target systolab --parallel "$(nproc)" >&2
+cmake -S "$root" --preset release -DSYSTOLAB_TESTS=OFF >&2
+cmake --build "$root/build/release" --target systolab model_benchmark --parallel "$(nproc)" >&2
 [[ -d $peers ]] || /usr/bin/python3 -m venv "$peers"
 "$peers/bin/pip" install --quiet --requirement "$root/scripts/performance/requirements.txt" >&2
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from . import array_tables, cpu_tables
+from . import array_tables, cpu_tables, model_tables
 from .runner import Runner
 
 ROOT = Path(__file__).parents[2]
@@ -20,7 +20,8 @@ SECTIONS: dict[str, Callable[[Runner, argparse.Namespace], str]] = {
     "scalesim": lambda runner, options: array_tables.beside_scalesim(
         runner, options.scalesim_layers
     ),
-    "model": lambda runner, _: array_tables.closed_form(runner),
+    "commands": lambda runner, _: model_tables.commands(runner),
+    "model": lambda runner, _: model_tables.rates(runner),
 }
 
 

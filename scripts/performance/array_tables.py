@@ -1,4 +1,4 @@
-"""The simulators' own speed, beside oneDNN and SCALE-Sim."""
+"""The stepped array's speed, beside oneDNN and SCALE-Sim."""
 
 from . import scalesim_peer
 from .markdown import at_least, at_most, milliseconds, table
@@ -40,11 +40,3 @@ def beside_scalesim(runner: Runner, layers: str) -> str:
         rows.append([f"`{dataflow}`", *cells])
     header = ["", f"SCALE-Sim {scalesim_peer.VERSION}", "Stepped array", "Speed"]
     return table(f"Beside SCALE-Sim: ResNet-18's `{layers}` layers on 32x32", header, rows)
-
-
-def closed_form(runner: Runner) -> str:
-    rows = [
-        [f"`systolab sim {workload}`", at_most(runner("sim", workload).seconds, 0.1, " s")]
-        for workload in ("resnet50", "m=1000000,n=1000000,k=1000000")
-    ]
-    return table("The closed-form model", ["Command", "Wall time"], rows)

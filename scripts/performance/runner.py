@@ -58,15 +58,19 @@ class Runner:
     def _run(self, arguments: Sequence[str]) -> Run:
         name = re.sub(r"\W+", "_", " ".join(Path(word).name for word in arguments))
         file = self.folder / f"{name}.json"
+        seconds, megabytes = self.seconds_and_megabytes(*arguments, "--json", str(file))
+        return Run(json.loads(file.read_text()), seconds, megabytes)
+
+    def seconds_and_megabytes(self, *arguments: str) -> tuple[float, float]:
         memory = self.folder / "peak_kib.txt"
         # A child of this process would count our own memory in its peak; one of GNU time doesn't.
         command = ["time", "-f", "%M", "-o", str(memory), str(self.systolab), *arguments]
         start = time.monotonic()
-        done = subprocess.run([*command, "--json", str(file)], stdout=subprocess.DEVNULL)
+        done = subprocess.run(command, stdout=subprocess.DEVNULL)
         seconds = time.monotonic() - start
         if done.returncode != 0:
             sys.exit(f"systolab {' '.join(arguments)} failed")
-        return Run(json.loads(file.read_text()), seconds, int(memory.read_text()) * 1024 / 1e6)
+        return seconds, int(memory.read_text()) * 1024 / 1e6
 
     def machine(self) -> str:
         run = self("run", "tutorial", "--impl", "direct,img2col-openblas")

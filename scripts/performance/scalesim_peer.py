@@ -1,8 +1,10 @@
 """SCALE-Sim's time for a layer, at its quickest: no stalls, no trace files and no start-up."""
 
 import configparser
+import csv
 import tempfile
 import time
+from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
@@ -11,6 +13,10 @@ from scalesim.scale_sim import scalesim
 from .runner import Row
 
 VERSION = version("scalesim")
+TOPOLOGY_HEADER = (
+    *("Layer name", "IFMAP Height", "IFMAP Width", "Filter Height", "Filter Width"),
+    *("Channels", "Num Filter", "Strides", ""),
+)
 
 
 def _config(row: Row) -> configparser.ConfigParser:
@@ -45,12 +51,21 @@ def _topology(row: Row) -> list[int]:
     return [height, width, kernel_h, kernel_w, row["channels"], row["filters"], stride]
 
 
+def write_inputs(rows: Sequence[Row], folder: Path) -> tuple[Path, Path]:
+    """A config for the rows' array, and a topology with each layer as often as it occurs."""
+    config, topology = folder / "scalesim.cfg", folder / "topology.csv"
+    with config.open("w") as file:
+        _config(rows[0]).write(file)
+    layers = [[row["layer"], *_topology(row), ""] for row in rows for _ in range(row["repeat"])]
+    with topology.open("w", newline="") as file:
+        csv.writer(file).writerows([TOPOLOGY_HEADER, *layers])
+    return config, topology
+
+
 def time_ns(row: Row) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        config, topology, layout = (Path(folder, name) for name in ("a.cfg", "t.csv", "l.csv"))
-        with config.open("w") as file:
-            _config(row).write(file)
-        topology.write_text(f"header\nlayer,{','.join(map(str, _topology(row)))},\n")
+        config, topology = write_inputs([{**row, "repeat": 1}], Path(folder))
+        layout = Path(folder, "layout.csv")
         layout.write_text("header\n")
         simulator = scalesim(
             save_disk_space=True,
