@@ -58,7 +58,11 @@ TEST(OpenBlasDeathTest, RunsTheWidestKernelsThatTheCpuHas) {
   expect_openblas_target(nullptr, "", simd_target());
 }
 
-TEST(OpenBlasDeathTest, FollowsAForcedTarget) { expect_openblas_target(nullptr, "SSE4", "SSE4"); }
+TEST(OpenBlasDeathTest, FollowsAForcedTarget) {
+  for (const std::string& target : simd_targets()) {
+    expect_openblas_target(nullptr, target, target == "SCALAR" ? "SSE3" : target);
+  }
+}
 
 TEST(OpenBlasDeathTest, LeavesTheUsersChoice) { expect_openblas_target("Prescott", "", "SSE3"); }
 #endif

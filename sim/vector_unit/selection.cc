@@ -97,8 +97,8 @@ Operation plan_gather(OperatorCall& call) {
 }
 
 Operation plan_gather_elements(OperatorCall& call) {
-  const Dims from = call.dims(0);
-  const Dims dims = call.dims(1);
+  const Dims& from = call.dims(0);
+  const Dims& dims = call.dims(1);
   const size_t axis = axis_index(call.integer("axis", 0), from.size());
   call.require_rank(1, from.size(), from.size());
   for (size_t other = 0; other < from.size(); ++other) {
@@ -122,7 +122,7 @@ Operation plan_gather_elements(OperatorCall& call) {
 Operation plan_gather_nd(OperatorCall& call) {
   if (call.integer("batch_dims", 0) != 0) throw Unsupported("batch_dims is not supported");
   call.require_rank(1, 1);
-  const Dims from = call.dims(0);
+  const Dims& from = call.dims(0);
   Dims dims = call.dims(1);
   const int64_t depth = dims.back();
   call.require_rank(0, depth);

@@ -161,8 +161,8 @@ Tensor take(const Tensor& source, size_t axis, int64_t count,
 Tensor change_axes(const Tensor& source, const Dims& dims, std::vector<size_t> axes,
                    const std::function<Tensor(const Tensor&, size_t axis)>& change) {
   if (axes.empty()) return source.clone();
-  std::ranges::stable_partition(axes,
-                                [&](size_t axis) { return dims[axis] < source.dims()[axis]; });
+  std::stable_partition(axes.begin(), axes.end(),
+                        [&](size_t axis) { return dims[axis] < source.dims()[axis]; });
   Tensor result = change(source, axes.front());
   for (size_t i = 1; i < axes.size(); ++i) result = change(result, axes[i]);
   return result;
