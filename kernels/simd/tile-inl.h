@@ -75,31 +75,22 @@ class RegisterTile {
       inputs_[r] = job.input + pixels[r].input * kWordBytes;
       keep_as_written(inputs_[r]);
     }
-    const int64_t input_step = job.input_step_bytes;
-    const int64_t prefetch_step = job.prefetch.step_bytes;
+    input_step_ = job.input_step_bytes;
+    prefetch_step_ = job.prefetch.step_bytes;
     for (const Segment& segment : job.segments) {
-      int64_t offset = segment.input_bytes;
-      const std::byte* row = job.weights + segment.weight_bytes;
-      const std::byte* end = row + job.steps * kRowBytes;
-      const auto advance = [&](int turn) HWY_ATTR {
-        if (kChains > 1 || turn % 2 == 0) prefetch_to_level2(prefetch);
-        prefetch += prefetch_step;
-        step(turn % kChains, offset, row);
-        offset += input_step;
-        keep_as_written(offset);
-        row += kRowBytes;
-      };
+      offset_ = segment.input_bytes;
+      row_ = job.weights + segment.weight_bytes;
+      const std::byte* end = row_ + job.steps * kRowBytes;
       if constexpr (kTurns == 1) {
         do {
-          advance(0);
-        } while (row != end);
+          advance<0>(prefetch);
+        } while (row_ != end);
       } else {
         for (int64_t odd = job.steps & (kTurns - 1); HWY_UNLIKELY(odd > 0); --odd) {
           keep_as_written(odd);  // or this loop too would be unrolled
-          advance(0);
+          advance<0>(prefetch);
         }
-        while (HWY_LIKELY(row != end))
-          for_each_turn(advance, std::make_integer_sequence<int, kTurns>());
+        while (HWY_LIKELY(row_ != end)) advance<0, kTurns>(prefetch);
       }
     }
   }
@@ -127,20 +118,26 @@ class RegisterTile {
   static constexpr int64_t kVectorBytes = kLanes * weight_word_bytes(Step::kFormat);
   static constexpr int64_t kRowBytes = kVectors * kVectorBytes;
 
-  template <typename Advance, int... kTurn>
-  static HWY_INLINE void for_each_turn(const Advance& advance,
-                                       std::integer_sequence<int, kTurn...> /*turns*/) {
-    (advance(kTurn), ...);
+  // Not a lambda: if one captures `this`, GCC passes the sums through the stack for every tile.
+  template <int kTurn, int kEnd = kTurn + 1>
+  HWY_INLINE void advance(uintptr_t& prefetch) {
+    if (kChains > 1 || kTurn % 2 == 0) prefetch_to_level2(prefetch);
+    prefetch += prefetch_step_;
+    step(kTurn % kChains);
+    offset_ += input_step_;
+    keep_as_written(offset_);
+    row_ += kRowBytes;
+    if constexpr (kTurn + 1 < kEnd) advance<kTurn + 1, kEnd>(prefetch);
   }
 
-  HWY_INLINE void step(int chain, int64_t offset, const std::byte* row) {
+  HWY_INLINE void step(int chain) {
     Vector<Lane> weights[kVectors];
     SYSTOLAB_UNROLL
-    for (int v = 0; v < kVectors; ++v) weights[v] = Step::load_weights(row + v * kVectorBytes);
+    for (int v = 0; v < kVectors; ++v) weights[v] = Step::load_weights(row_ + v * kVectorBytes);
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
       Lane value;
-      std::memcpy(&value, inputs_[r] + offset, sizeof value);
+      std::memcpy(&value, inputs_[r] + offset_, sizeof value);
       const auto input = hn::Set(Tag<Lane>(), value);
       auto& sums = sums_[chain * kRows + r];
       SYSTOLAB_UNROLL
@@ -149,6 +146,8 @@ class RegisterTile {
   }
 
   const std::byte* inputs_[kRows];
+  const std::byte* row_;  // of weights
+  int64_t offset_, input_step_, prefetch_step_;
   Vector<Lane> sums_[kChains * kRows][kVectors];
 };
 
