@@ -106,7 +106,8 @@ class DenseDirect : public Convolution {
         .last_lanes = plan_.panels.filters(piece.panel) - (vectors - 1) * plan_.kernels.lanes,
         .accumulate = first_word > 0,
         .prefetch =
-            plan_.weights_stay_cached ? progress.prefetch : next_weights(piece, chunk, words)};
+            plan_.weights_stay_cached ? progress.prefetch : next_weights(piece, chunk, words),
+        .output_is_distant = first_word == 0 && !plan_.output_stays_cached};
     for (const TileRun& run : pixels_.runs(piece.block)) {
       job.pixels = pixels_.pixels() + run.first_pixel;
       job.tiles = run.tiles;

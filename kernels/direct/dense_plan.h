@@ -39,6 +39,7 @@ struct DensePlan {
   ActivationStrides input;  // in words, which `channel` steps over
   bool columns_innermost;   // a row of taps is a longer inner loop than the channels are
   bool weights_stay_cached;
+  bool output_stays_cached;  // where the tiles store it, which in NCHW is scratch
   int64_t chunk_words;
   int64_t blocks;
 };

@@ -69,6 +69,17 @@ class RegisterTile {
     }
   }
 
+  static HWY_INLINE void fetch_output(const TileJob& job, const PixelOffsets* pixels) {
+    SYSTOLAB_UNROLL
+    for (int r = 0; r < kRows; ++r) {
+      const std::byte* target = job.output + pixels[r].output * kWordBytes;
+      SYSTOLAB_UNROLL
+      for (int64_t byte = 0; byte < kVectors * kLanes * kWordBytes; byte += kCacheLineBytes) {
+        __builtin_prefetch(target + byte);
+      }
+    }
+  }
+
   HWY_INLINE void multiply(const TileJob& job, const PixelOffsets* pixels, uintptr_t& prefetch) {
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
@@ -157,6 +168,8 @@ HWY_INLINE void run_each_tile(TileJob& job) {
   const PixelOffsets* end = job.pixels + job.tiles * kRows;
   for (const PixelOffsets* pixels = job.pixels; pixels != end; pixels += kRows) {
     RegisterTile<Step, kRows, kVectors> tile(job, pixels);
+    // Narrower tiles store too few lines for it to pay.
+    if (HWY_TARGET == HWY_AVX3 && job.output_is_distant) tile.fetch_output(job, pixels);
     tile.multiply(job, pixels, prefetch);
     tile.store(job, pixels);
   }

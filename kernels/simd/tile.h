@@ -66,6 +66,7 @@ struct TileJob {
   bool accumulate;           // the sums start from the output,
   const std::byte* initial;  // or else from this row, or else from zero
   Prefetch prefetch;         // is advanced
+  bool output_is_distant;    // from the caches, so a tile fetches its lines before it multiplies
 };
 
 using TileKernel = void (*)(TileJob&);
