@@ -9,7 +9,7 @@ from . import onnxruntime_peer
 from .markdown import at_least, at_most, milliseconds, table
 from .runner import Row, Run, Runner, host_ns
 
-BRIEF = ("--repetitions", "5", "--min-time", "0.005")
+BRIEF = ("--repetitions", "15", "--min-time", "0.005")
 PLAIN_KERNELS = ("direct", "img2col-openblas", "img2col-eigen", "onednn")
 OURS, ONEDNNS = ("direct", "winograd"), ("onednn", "onednn-winograd")
 # For `direct` over `onednn`, and for the best of each side.
