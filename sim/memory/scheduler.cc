@@ -127,7 +127,7 @@ class TilingSearch {
   }
 
   // False when the tile doesn't fit at all, and so no larger one will.
-  bool try_tile() {
+  [[gnu::flatten]] bool try_tile() {
     Tiling tiling = barest_tiling();
     if (needs_.buffer_bytes(room_, tiling) > buffer_bytes_ ||
         needs_.weight_buffer_bytes(room_, tiling) > weight_buffer_bytes_) {

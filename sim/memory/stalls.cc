@@ -58,8 +58,9 @@ class LoopNestWalk {
   LoopNestWalk(const TileGrid& grid, const TileCuts& cuts, const Tiling& tiling)
       : grid_(grid), cuts_(cuts), tiling_(tiling), nest_(loop_nest(tiling.order)) {}
 
+  // Flattened, so that runs stay in registers and factors that repeat are multiplied once.
   template <size_t Depth>
-  TileRun run_of(const TileFactors& outer) const {
+  [[gnu::flatten]] TileRun run_of(const TileFactors& outer) const {
     if constexpr (Depth == kAxes.size()) {
       return one_tile(outer);
     } else {

@@ -64,7 +64,7 @@ AxisSlice TileGrid::slice(Axis axis, int64_t size, bool is_first, bool is_last,
   return result;
 }
 
-AxisCut TileGrid::cut(Axis axis, int64_t size) const {
+[[gnu::flatten]] AxisCut TileGrid::cut(Axis axis, int64_t size) const {
   const int64_t length = mapping_.length[axis];
   const int64_t count = pieces(length, size);
   const AxisSlice first = slice(axis, size, true, count == 1, 0);
