@@ -46,6 +46,7 @@ DensePlan::DensePlan(const ConvProblem& conv, const TileKernels& tile_kernels)
   const bool row_of_taps_is_contiguous = input.column * p.dilation_w == group_words * input.channel;
   columns_innermost = !row_of_taps_is_contiguous && group_words < p.kernel_w;
   weights_stay_cached = packed_bytes() <= cache_sizes().level2 / 2;
+  // Up to twice the cache, fetching the output ahead gains too little to pay for itself.
   output_stays_cached = conv.layout == Layout::kNchw ||
                         conv.shape.m() <= 2 * cache_sizes().level2 / kWordBytes / p.filters;
   chunk_words = choose_chunk_words(*this);

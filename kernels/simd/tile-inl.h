@@ -168,7 +168,7 @@ HWY_INLINE void run_each_tile(TileJob& job) {
   const PixelOffsets* end = job.pixels + job.tiles * kRows;
   for (const PixelOffsets* pixels = job.pixels; pixels != end; pixels += kRows) {
     RegisterTile<Step, kRows, kVectors> tile(job, pixels);
-    // Narrower tiles store too few lines for it to pay.
+    // With narrower vectors it costs about what it saves.
     if (HWY_TARGET == HWY_AVX3 && job.output_is_distant) tile.fetch_output(job, pixels);
     tile.multiply(job, pixels, prefetch);
     tile.store(job, pixels);

@@ -126,7 +126,8 @@ class TilingSearch {
     choose(kGroupAxis, groups.front());
   }
 
-  // False when the tile doesn't fit at all, and so no larger one will.
+  // False when the tile doesn't fit at all, and so no larger one will. Flattened, since it runs
+  // for every candidate and the bounds that it calls share most of their factors.
   [[gnu::flatten]] bool try_tile() {
     Tiling tiling = barest_tiling();
     if (needs_.buffer_bytes(room_, tiling) > buffer_bytes_ ||

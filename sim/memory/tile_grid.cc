@@ -64,6 +64,7 @@ AxisSlice TileGrid::slice(Axis axis, int64_t size, bool is_first, bool is_last,
   return result;
 }
 
+// Flattened, so that the first and middle slices share the work that their equal size allows.
 [[gnu::flatten]] AxisCut TileGrid::cut(Axis axis, int64_t size) const {
   const int64_t length = mapping_.length[axis];
   const int64_t count = pieces(length, size);
