@@ -7,13 +7,10 @@
 #include <span>
 #include <vector>
 
+#include "sim/stepped/pe_kernel.h"
 #include "sim/stepped/sequencer.h"
 
 namespace systolab {
-
-struct Ticks {
-  int64_t first, count;
-};
 
 // The steps of an event of `length` ticks from `start` that fall in the ticks being run.
 struct StepRange {
@@ -39,17 +36,18 @@ struct ControlLines {
   }
   int64_t line_length() const { return history + kMaxTicks; }
 
-  void start_batch(std::span<const ColumnControl> controls);
+  void start_batch(std::span<const ColumnControl> controls, const std::deque<Pass>& passes);
   template <typename T>
   void keep_history(T* line) const {
     std::memmove(line, line + last_count, static_cast<size_t>(history) * sizeof(T));
   }
 
-  int64_t history;
+  int64_t rows, history;
+  Axis in_time;
   Ticks batch{0, 0};
   int64_t last_count = 0;  // of the batch before
   std::vector<int32_t> shift_steps, exchange_rows;
-  std::vector<int64_t> shift_starts, exchange_starts;  // as StripStep takes them
+  std::vector<Ticks> shifts, exchanges, streams;  // as StripStep takes them
 };
 
 }  // namespace systolab

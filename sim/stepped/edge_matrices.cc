@@ -28,6 +28,23 @@ struct WindowCorner : InputPlace {
   int64_t first_tap;
 };
 
+// `count` channels from `first` on, of each pixel's source.
+template <int AtOnce, typename Operand, typename Wide>
+void copy_channels(std::span<const WindowCorner> corners, const Operand* const* sources,
+                   int64_t first, int64_t count, Wide* target, int64_t channel_stride) {
+  for (; count >= AtOnce; count -= AtOnce, first += AtOnce, target += AtOnce * channel_stride) {
+    for (size_t pixel = 0; pixel < corners.size(); ++pixel) {
+      const Operand* source = sources[pixel] + first;
+      Wide* out = target + corners[pixel].first_tap;
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
+      for (int c = 0; c < AtOnce; ++c) out[c * channel_stride] = source[c];
+    }
+  }
+  if constexpr (AtOnce > 1) {
+    copy_channels<AtOnce - 1>(corners, sources, first, count, target, channel_stride);
+  }
+}
+
 }  // namespace
 
 EdgeMatrix::EdgeMatrix(const Tile& tile, Axis across, Axis along)
@@ -119,15 +136,8 @@ bool EdgeMatrix::gather_windows(const ScheduledLayer& layer, const Tile& tile, i
         const int64_t count = std::min(kBlockChannels, channels - from);
         Wide* to = target + group * group_stride() + from * strides.channel + first * strides.place;
         for (int64_t place = 0; place < places; ++place, to += strides.place) {
-          for (size_t pixel = 0; pixel < corners.size(); ++pixel) {
-            const Operand* source = sources[place][pixel] + group * channels + from;
-            Wide* out = to + corners[pixel].first_tap;
-#pragma GCC unroll 4
-            for (int64_t c = 0; c < count; ++c) {
-              // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
-              out[c * strides.channel] = source[c];
-            }
-          }
+          copy_channels<4>(corners, sources[place].data(), group * channels + from, count, to,
+                           strides.channel);
         }
       }
     }

@@ -22,13 +22,13 @@ PeArray<T>::PeArray(const ScheduledLayer& layer, const PeKernel& kernel,
       controls_(controls),
       planes_(layer),
       inputs_on_top_(mapping_.on_cols == kMAxis),
-      left_lines_(static_cast<size_t>(mapping_.rows * planes_.left * controls.line_length() + 1)) {
+      left_lines_(static_cast<size_t>(mapping_.rows * planes_.left * controls.line_length())) {
   const auto vectors = [&](int64_t count) { return Tensor(dtype_of<T>(), {count, kernel.lanes}); };
+  const int64_t waves = mapping_.rows + ControlLines::kMaxTicks;
   for (int64_t col = 0; col < mapping_.cols; col += kernel.lanes) {
-    strips_.push_back({vectors(mapping_.rows * planes_.down), vectors(mapping_.rows * planes_.held),
-                       vectors(mapping_.rows * planes_.held),
-                       vectors(planes_.down * (kStreamTicks + 1)),
-                       vectors(planes_.held * (kStreamTicks + 1)), col + kernel.lanes - 1});
+    strips_.push_back({vectors(mapping_.rows * planes_.held), vectors(mapping_.rows * planes_.held),
+                       vectors(planes_.down * waves), vectors(planes_.held * waves),
+                       col + kernel.lanes - 1});
   }
 }
 
@@ -38,8 +38,8 @@ int64_t PeArray<T>::state_bytes(const ScheduledLayer& layer, const PeKernel& ker
   const Planes planes(layer);
   const int64_t lines = (mapping.rows * planes.left + 2) *
                         (ControlLines::history_of(mapping, kernel.lanes) + ControlLines::kMaxTicks);
-  const int64_t column =
-      mapping.rows * (planes.down + 2 * planes.held) + kStreamTicks * (planes.down + planes.held);
+  const int64_t column = 2 * mapping.rows * planes.held +
+                         (mapping.rows + ControlLines::kMaxTicks) * (planes.down + planes.held);
   return (lines + round_up(mapping.cols, kernel.lanes) * column) * static_cast<int64_t>(sizeof(T));
 }
 
@@ -110,54 +110,74 @@ int64_t PeArray<T>::feed_blocks(const FedPass& pass, const Lane& lane, int64_t p
 }
 
 template <typename T>
-void PeArray<T>::advance_strip(size_t strip_index, Ticks ticks, std::span<const FedPass> present) {
-  Strip& strip = strips_[strip_index];
-  const int64_t lanes = kernel_.lanes;
-  T* down_stream = strip.down_stream.template data<T>();
-  T* second_stream = strip.second_stream.template data<T>();
-  T* top_stream = mapping_.holds_sums() ? down_stream : second_stream;
-  for (int64_t plane = 0; plane < planes_.top; ++plane) {
-    std::fill_n(top_stream + plane * stream_plane_stride(), ticks.count * lanes, T{0});
+StripRegisters PeArray<T>::start_batch(Strip& strip) {
+  const int64_t lanes = kernel_.lanes, rows = mapping_.rows;
+  T* const down_stream = strip.down_stream.template data<T>() + wave_at(0);
+  T* const second_stream = strip.second_stream.template data<T>() + wave_at(0);
+  const Ticks batch = controls_.batch;
+  for (int64_t plane = 0; plane < planes_.down; ++plane) {
+    T* const waves = down_stream + plane * stream_plane_stride();
+    std::memmove(waves - rows * lanes, waves + (controls_.last_count - rows) * lanes,
+                 static_cast<size_t>(rows * lanes) * sizeof(T));
+    // Of partial sums, only the bubbles that stay in the registers need a value.
+    const int64_t fresh = mapping_.holds_sums() ? batch.count : std::min(batch.count, rows);
+    std::fill_n(waves + (batch.count - fresh) * lanes, fresh * lanes, T{0});
   }
-  if (!mapping_.holds_sums()) std::fill_n(down_stream, ticks.count * lanes, T{0});
+  for (int64_t plane = 0; plane < planes_.held; ++plane) {
+    T* const waves = second_stream + plane * stream_plane_stride();
+    for (int64_t row = 0; row < rows; ++row) {
+      std::copy_n(strip.second.template data<T>() + (row * planes_.held + plane) * lanes, lanes,
+                  waves - (row + 1) * lanes);
+    }
+    if (mapping_.holds_sums()) continue;
+    // A load gives zeros to the PEs that its pass doesn't use.
+    for (const Ticks shift : controls_.shifts) {
+      const StepRange load(shift.first + strip.last_col + 1 - lanes, rows + lanes - 1, batch);
+      if (load.count() > 0)
+        std::fill_n(waves + (load.slot + load.begin) * lanes, load.count() * lanes, T{0});
+    }
+  }
   if (inputs_on_top_ && planes_.top > 1) {
-    for (const FedPass& pass : present) load_blocks(strip, pass, ticks);
+    for (const FedPass& pass : passes) load_blocks(strip, pass);
   } else {
-    for (const FedPass& pass : present) feed_top(strip, pass, ticks);
+    for (const FedPass& pass : passes) feed_top(strip, pass);
   }
-
-  // Row r is r ticks late, which one element less between rows provides.
-  const int64_t window = controls_.history + ticks.first - controls_.batch.first - strip.last_col;
-  const int64_t first_col_tick = ticks.first - (strip.last_col + 1 - lanes);
-  const auto recent = [&](const std::vector<int64_t>& starts) {
-    return &*std::ranges::lower_bound(starts, first_col_tick - mapping_.rows - lanes);
-  };
-  kernel_.advance({mapping_.rows, ticks.count, strip.moving_down.bytes(), strip.held.bytes(),
-                   strip.second.bytes(), &left_lines_[window],
-                   planes_.left * controls_.line_length() - 1, &controls_.shift_steps[window],
-                   &controls_.exchange_rows[window], recent(controls_.shift_starts),
-                   recent(controls_.exchange_starts), first_col_tick, down_stream, second_stream,
-                   mapping_.sparsity.block, inputs_on_top_, controls_.line_length(),
-                   stream_plane_stride()});
-  if (mapping_.holds_sums()) return;
-  std::copy_n(strip.moving_down.template data<T>() + (mapping_.rows - 1) * lanes, lanes,
-              down_stream + ticks.count * lanes);
+  return {strip.held.bytes(), strip.second.bytes(), down_stream, second_stream};
 }
 
+template <typename T>
+void PeArray<T>::advance_strips(size_t first, size_t count) {
+  std::array<StripRegisters, kMaxStripsAtOnce> registers{};
+  for (size_t i = 0; i < count; ++i) registers.at(i) = start_batch(strips_[first + i]);
+
+  const int64_t lanes = kernel_.lanes, last_col = strips_[first].last_col;
+  const int64_t window = controls_.history - last_col;
+  const int64_t first_col_tick = controls_.batch.first - (last_col + 1 - lanes);
+  // Row r is r ticks late, which one element less between rows provides.
+  kernel_.advance({mapping_.rows, controls_.batch.count, static_cast<int64_t>(count), registers,
+                   &left_lines_[window], planes_.left * controls_.line_length() - 1,
+                   &controls_.shift_steps[window], &controls_.exchange_rows[window],
+                   controls_.shifts.data(), controls_.exchanges.data(), controls_.streams.data(),
+                   first_col_tick, mapping_.sparsity.block, inputs_on_top_, controls_.line_length(),
+                   stream_plane_stride()});
+}
+
+// A sum moving down leaves in the tick that makes it, and a parked one from the bottom register.
 template <typename T>
 const T* PeArray<T>::leaving(size_t strip) const {
-  if (mapping_.holds_sums()) return strips_[strip].second_stream.template data<T>();
-  // A sum moving down leaves in the tick that makes it, so it shows as the next tick begins.
-  return strips_[strip].down_stream.template data<T>() + kernel_.lanes;
+  if (mapping_.holds_sums()) {
+    return strips_[strip].second_stream.template data<T>() + wave_at(-mapping_.rows);
+  }
+  return strips_[strip].down_stream.template data<T>() + wave_at(1 - mapping_.rows);
 }
 
 template <typename T>
-void PeArray<T>::feed_top(Strip& strip, const FedPass& pass, Ticks ticks) {
+void PeArray<T>::feed_top(Strip& strip, const FedPass& pass) {
   const int64_t lanes = kernel_.lanes;
   const int64_t taps = pass.size[kKAxis];
   if (taps == 0) return;
   const bool streams = mapping_.holds_sums();
-  T* stream = (streams ? strip.down_stream : strip.second_stream).template data<T>();
+  T* stream = (streams ? strip.down_stream : strip.second_stream).template data<T>() + wave_at(0);
   for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col;) {
     const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_cols, col);
     if (!lane) return;
@@ -166,7 +186,7 @@ void PeArray<T>::feed_top(Strip& strip, const FedPass& pass, Ticks ticks) {
                                    pass.size[mapping_.on_cols] - col_in_group});
     // A load goes in bottom row first, and ends just before the stream starts.
     const int64_t start = pass.stream_tick + col - (streams ? 0 : lane->first_row + taps);
-    const StepRange steps(start, taps + cols - 1, ticks);
+    const StepRange steps(start, taps + cols - 1, controls_.batch);
     if (steps.count() > 0) {
       const int64_t tap = pass.begin[kKAxis] + (streams ? steps.begin : taps - 1 - steps.begin);
       const int64_t left_lane = strip.last_col - col;
@@ -174,6 +194,7 @@ void PeArray<T>::feed_top(Strip& strip, const FedPass& pass, Ticks ticks) {
         const int64_t tap_stride = matrix.step();
         const T* source = matrix.line<T>(lane->group, lane->index) + tap * tap_stride;
         kernel_.feed_top({source - left_lane, streams ? tap_stride : -tap_stride,
+                          2 * mapping_.rows * tap_stride,
                           plane + (steps.slot + steps.begin) * lanes, steps.count(), left_lane,
                           cols, steps.begin, taps});
       };
@@ -187,19 +208,19 @@ void PeArray<T>::feed_top(Strip& strip, const FedPass& pass, Ticks ticks) {
 
 // As feed_top(), where each row is to hold the whole block of its slot.
 template <typename T>
-void PeArray<T>::load_blocks(Strip& strip, const FedPass& pass, Ticks ticks) {
+void PeArray<T>::load_blocks(Strip& strip, const FedPass& pass) {
   const int64_t lanes = kernel_.lanes, slots = pass.size[kKAxis];
   EdgeMatrix& inputs = pass.edges->top;
   for (int64_t col = strip.last_col + 1 - lanes; col <= strip.last_col; ++col) {
     const std::optional<Lane> lane = pass.lane(mapping_, mapping_.on_cols, col);
     if (!lane) return;
-    const StepRange steps(pass.stream_tick + col - lane->first_row - slots, slots, ticks);
+    const StepRange steps(pass.stream_tick + col - lane->first_row - slots, slots, controls_.batch);
     if (steps.count() == 0) continue;
     const T* source = inputs.line<T>(lane->group, lane->index);
     for (int64_t step = steps.begin; step < steps.end; ++step) {
       const int64_t slot = pass.begin[kKAxis] + slots - 1 - step, k = layer_.block_start(slot);
       const int64_t length = std::min(planes_.top, pass.edges->tile.dense_k - k);
-      T* cell = strip.second_stream.template data<T>() + (steps.slot + step) * lanes +
+      T* cell = strip.second_stream.template data<T>() + wave_at(steps.slot + step) +
                 strip.last_col - col;
       for (int64_t i = 0; i < length; ++i) {
         cell[i * stream_plane_stride()] = source[(k + i) * inputs.step()];
@@ -221,12 +242,19 @@ PeRegisters PeArray<T>::registers(int64_t row, int64_t col) const {
         left_lines_[(row * planes_.left + plane) * controls_.line_length() + controls_.history +
                     controls_.batch.count - 1 - row - col]);
   };
+  const auto moving_down = [&](int64_t plane) {
+    return static_cast<double>(
+        strip.down_stream
+            .template data<T>()[plane * stream_plane_stride() +
+                                wave_at(controls_.batch.count - 1 - row) + strip.last_col - col]);
+  };
   int64_t index = 0;
   if (layer_.skips_zeros()) {
-    const Tensor& slots = mapping_.holds_sums() ? strip.moving_down : strip.held;
-    index = static_cast<int64_t>(inputs_on_top_ ? moving_right(1) : in(slots, 2, 1));
+    index = static_cast<int64_t>(inputs_on_top_          ? moving_right(1)
+                                 : mapping_.holds_sums() ? moving_down(1)
+                                                         : in(strip.held, 2, 1));
   }
-  return {moving_right(inputs_on_top_ ? 0 : index), in(strip.moving_down, planes_.down, 0),
+  return {moving_right(inputs_on_top_ ? 0 : index), moving_down(0),
           in(strip.held, planes_.held, inputs_on_top_ ? index : 0),
           in(strip.second, planes_.held, 0), index};
 }

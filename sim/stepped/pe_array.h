@@ -11,8 +11,6 @@
 
 namespace systolab {
 
-inline constexpr int64_t kStreamTicks = 128;  // at a time, so that a strip's streams stay in L1
-
 struct FedPass : DealtPass {
   TileEdges* edges;
   int64_t team_folds;  // of a team's first array: how many of the team aren't idle in it
@@ -27,9 +25,9 @@ class PeArray {
 
   // For the whole batch of ticks, before any strip runs. Returns how many operands it read.
   int64_t feed_row(int64_t row);
-  // A strip is one vector's width of columns. `present` are the passes that may be in it.
-  void advance_strip(size_t strip, Ticks ticks, std::span<const FedPass> present);
-  // [ticks][lanes]: the sums that left its bottom in each of those ticks.
+  // A strip is one vector's width of columns. Takes `count` of them through the batch.
+  void advance_strips(size_t first, size_t count);
+  // [ticks][lanes]: the sums that left its bottom in each tick of the batch.
   const T* leaving(size_t strip) const;
 
   PeRegisters registers(int64_t row, int64_t col) const;
@@ -46,17 +44,19 @@ class PeArray {
   };
 
   struct Strip {
-    Tensor moving_down, held, second;   // [row][plane][lanes]
-    Tensor down_stream, second_stream;  // [plane][tick][lanes]
+    Tensor held, second;                // [row][plane][lanes]
+    Tensor down_stream, second_stream;  // [plane][wave][lanes], from wave -rows on
     int64_t last_col, top_reads = 0;
   };
 
   int64_t feed_plane(int64_t row, int64_t plane);
   int64_t feed_blocks(const FedPass& pass, const Lane& lane, int64_t plane, const StepRange& steps,
                       T* line) const;
-  void feed_top(Strip& strip, const FedPass& pass, Ticks ticks);
-  void load_blocks(Strip& strip, const FedPass& pass, Ticks ticks);
-  int64_t stream_plane_stride() const { return (kStreamTicks + 1) * kernel_.lanes; }
+  StripRegisters start_batch(Strip& strip);
+  void feed_top(Strip& strip, const FedPass& pass);
+  void load_blocks(Strip& strip, const FedPass& pass);
+  int64_t wave_at(int64_t wave) const { return (mapping_.rows + wave) * kernel_.lanes; }
+  int64_t stream_plane_stride() const { return wave_at(ControlLines::kMaxTicks); }
 
   const ScheduledLayer& layer_;
   const Mapping& mapping_;

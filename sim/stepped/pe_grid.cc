@@ -14,7 +14,7 @@ PeGrid<T>::PeGrid(const ScheduledLayer& layer, const PeKernel& kernel, DataPath&
       controls_(mapping_, kernel.lanes) {
   arrays_.reserve(static_cast<size_t>(shares_.arrays()));
   while (std::ssize(arrays_) < shares_.arrays()) arrays_.emplace_back(layer, kernel, controls_);
-  const Dims joined{shares_.team_size() > 1 ? kStreamTicks : 0, kernel.lanes};
+  const Dims joined{shares_.team_size() > 1 ? ControlLines::kMaxTicks : 0, kernel.lanes};
   for (int64_t first = 0; first < shares_.arrays(); first += shares_.team_size()) {
     for (int64_t col = 0; col < mapping_.cols; col += kernel.lanes) {
       Accumulators<T> accumulators(layer, kernel, col);
@@ -22,6 +22,12 @@ PeGrid<T>::PeGrid(const ScheduledLayer& layer, const PeKernel& kernel, DataPath&
       strips_.push_back({first, static_cast<size_t>(col / kernel.lanes), std::move(accumulators),
                          std::move(sums)});
     }
+  }
+  const int64_t team_strips = ceil_div(mapping_.cols, kernel.lanes);
+  const int64_t at_once = std::clamp<int64_t>(std::ssize(strips_) / threads, 1, kMaxStripsAtOnce);
+  for (int64_t first = 0; first < std::ssize(strips_); first += std::ssize(tasks_.back())) {
+    tasks_.push_back(
+        std::span(strips_).subspan(first, std::min(at_once, team_strips - first % team_strips)));
   }
 }
 
@@ -33,7 +39,7 @@ int64_t PeGrid<T>::state_bytes(const ScheduledLayer& layer, const PeKernel& kern
   return checked_sum(
       {checked_product({shares.arrays(), PeArray<T>::state_bytes(layer, kernel)}, kWhat),
        checked_product({shares.teams(), Accumulators<T>::state_bytes(layer, kernel)}, kWhat),
-       checked_product({shares.teams(), joined, kStreamTicks, sizeof(T)}, kWhat)},
+       checked_product({shares.teams(), joined, ControlLines::kMaxTicks, sizeof(T)}, kWhat)},
       kWhat);
 }
 
@@ -61,7 +67,7 @@ void PeGrid<T>::deal(const std::deque<Pass>& passes) {
 template <typename T>
 void PeGrid<T>::advance(std::span<const ColumnControl> controls, const std::deque<Pass>& passes,
                         const Watch* watch) {
-  controls_.start_batch(controls);
+  controls_.start_batch(controls, passes);
   deal(passes);
 
   int64_t left_reads = 0;
@@ -76,39 +82,30 @@ void PeGrid<T>::advance(std::span<const ColumnControl> controls, const std::dequ
       for (int64_t row = 0; row < rows; ++row) left_reads += arrays_[array].feed_row(row);
     }
 #pragma omp for nowait
-    for (size_t strip = 0; strip < strips_.size(); ++strip) advance_strip(strips_[strip], watch);
+    for (size_t task = 0; task < tasks_.size(); ++task) advance_strips(tasks_[task], watch);
   }
   left_reads_ += left_reads;
 }
 
 template <typename T>
-void PeGrid<T>::advance_strip(TeamStrip& team, const Watch* watch) {
-  const auto members = std::span(arrays_).subspan(team.first_array, shares_.team_size());
-  const bool is_watched = watch != nullptr && watch->array >= team.first_array &&
-                          watch->array < team.first_array + std::ssize(members);
-  const std::vector<FedPass>& passes = members.front().passes;
-  const int64_t last_col = static_cast<int64_t>(team.strip + 1) * kernel_.lanes - 1;
-  const int64_t end_tick = ticks();
-  size_t oldest = 0, end = 0;
-  for (int64_t tick = controls_.batch.first; tick < end_tick; tick += kStreamTicks) {
-    const Ticks now{tick, std::min(kStreamTicks, end_tick - tick)};
-    const auto has_left = [&](const FedPass& pass) {
-      return pass.stream_tick + pass.lockstep_ticks + 2 * mapping_.rows + last_col < now.first;
-    };
-    while (end < passes.size() && passes[end].stream_tick - mapping_.rows < tick + now.count) ++end;
-    while (oldest < end && has_left(passes[oldest])) ++oldest;
+void PeGrid<T>::advance_strips(std::span<TeamStrip> neighbours, const Watch* watch) {
+  const int64_t first_array = neighbours.front().first_array;
+  const auto members = std::span(arrays_).subspan(first_array, shares_.team_size());
+  for (PeArray<T>& array : members)
+    array.advance_strips(neighbours.front().strip, neighbours.size());
 
-    for (PeArray<T>& array : members) {
-      array.advance_strip(team.strip, now, std::span(array.passes).subspan(oldest, end - oldest));
-    }
-    const T* leaving = sums_leaving(team, now.count);
-    for (size_t i = oldest; i < end; ++i) {
+  const bool is_watched = watch != nullptr && watch->array >= first_array &&
+                          watch->array < first_array + std::ssize(members);
+  const std::vector<FedPass>& passes = members.front().passes;
+  for (TeamStrip& team : neighbours) {
+    const T* leaving = sums_leaving(team);
+    for (size_t i = 0; i < passes.size(); ++i) {
       if (is_watched && !arrays_[watch->array].passes[i].is_idle()) {
         const typename Accumulators<T>::Report report{arrays_[watch->array].leaving(team.strip),
                                                       watch->results};
-        team.accumulators.collect(passes[i], now, leaving, &report);
+        team.accumulators.collect(passes[i], controls_.batch, leaving, &report);
       } else {
-        team.accumulators.collect(passes[i], now, leaving, nullptr);
+        team.accumulators.collect(passes[i], controls_.batch, leaving, nullptr);
       }
     }
   }
@@ -116,9 +113,10 @@ void PeGrid<T>::advance_strip(TeamStrip& team, const Watch* watch) {
 
 // An idle array multiplies bubbles, and so adds zeros.
 template <typename T>
-const T* PeGrid<T>::sums_leaving(TeamStrip& team, int64_t ticks) const {
+const T* PeGrid<T>::sums_leaving(TeamStrip& team) const {
   const T* first = arrays_[team.first_array].leaving(team.strip);
   if (shares_.team_size() == 1) return first;
+  const int64_t ticks = controls_.batch.count;
   T* joined = team.joined.template data<T>();
   std::copy_n(first, ticks * kernel_.lanes, joined);
   for (int64_t member = 1; member < shares_.team_size(); ++member) {

@@ -47,8 +47,8 @@ class PeGrid {
   };
 
   void deal(const std::deque<Pass>& passes);
-  void advance_strip(TeamStrip& team, const Watch* watch);
-  const T* sums_leaving(TeamStrip& team, int64_t ticks) const;
+  void advance_strips(std::span<TeamStrip> neighbours, const Watch* watch);
+  const T* sums_leaving(TeamStrip& team) const;
 
   const Mapping& mapping_;
   const PeKernel& kernel_;
@@ -58,6 +58,7 @@ class PeGrid {
   ControlLines controls_;
   std::vector<PeArray<T>> arrays_;
   std::vector<TeamStrip> strips_;
+  std::vector<std::span<TeamStrip>> tasks_;  // neighbours that a thread advances at once
   int64_t left_reads_ = 0, folds_ = 0, next_uncounted_fold_ = 0;
 };
 

@@ -1,40 +1,61 @@
-// The PEs themselves: advances one vector's width of columns, all rows, by a number of ticks.
-//
-// Values move only right and down, so a band of rows can run many ticks with its registers held
-// in the CPU's, and hand the band below what left its bottom row in each tick. Every PE is still
-// updated in every tick, busy or not.
+// The PEs themselves: advances a strip or two, each a vector's width of columns, by some ticks.
+// Every value passes through every PE on its way. A wave of nothing but bubbles may be left out.
 //
 // A row's right-moving registers are a shift register, kept as a window that slides along the
 // row's delay line. Columns lie in the lanes from right to left, so that the window moves forward.
+//
+// The down-moving registers are such a window too, on a stream of waves. Wave w is what enters the
+// top row in tick w, and so is in row r in tick w + r:
+//
+//            tick 0    1    2
+//   row 0         0    1    2
+//   row 1        -1    0    1
+//   row 2        -2   -1    0
+//
+// Nothing moves up or left, so the updates may run in any order that takes each wave through the
+// rows in turn, and each row through the waves in turn.
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "kernels/tensor/tensor.h"
 
 namespace systolab {
 
-inline constexpr int64_t kNeverTick = int64_t{1} << 62;
+struct Ticks {
+  int64_t first, count;
+};
+
+inline constexpr Ticks kNever{int64_t{1} << 62, 0};
+
+inline constexpr int kMaxStripsAtOnce = 2;
+
+// Elements are float, or int32_t for i8 operands. All are aligned.
+struct StripRegisters {
+  void *held, *second;  // [rows][lanes]
+
+  // [waves][lanes], at wave 0. On entry, the waves before it are the rows' registers, and the
+  // others what the top row is given; partial sums start from zero instead. On return, each is what
+  // it was in the last row that it reached. The second stream counts only where a control moves it.
+  void *down_stream, *second_stream;
+};
 
 struct StripStep {
   int64_t rows, ticks;
+  int64_t strip_count;  // neighbours, from left to right
+  std::array<StripRegisters, kMaxStripsAtOnce> strips;
 
-  // [rows][lanes], aligned. Elements are float, or int32_t for i8 operands.
-  void *moving_down, *held, *second;
-
-  // Lane i of row r sees left[r * left_stride + t + i] in tick t, and controls[t + i]. One
-  // element past the last of those may be read.
+  // Lane i of the first strip's row r sees left[r * left_stride + t + i] in tick t, and
+  // controls[t + i]. The next strip sees the same a vector's width of ticks later.
   const void* left;
   int64_t left_stride;
   const int32_t *shift_step, *exchange_row;
-  // The ticks in which column 0 sees each control at 0, in order and ended by kNeverTick. They
-  // spare a band the test of a control that can't concern it.
-  const int64_t *shift_starts, *exchange_starts;
-  int64_t first_col_tick;  // what the strip's first column sees in tick 0, column 0 saw in this
-
-  // [ticks][lanes], aligned. On entry, what the top row is given in each tick. On return, what the
-  // bottom row's register held as each tick began.
-  void *down_stream, *second_stream;
+  // The ticks in which a shift runs, the top row exchanges, and a stream enters, as column 0 sees
+  // them. Each list is in order and ends with kNever.
+  const Ticks *shifts, *exchanges, *streams;
+  int64_t
+      first_col_tick;  // what the first strip's first column sees in tick 0, column 0 saw in this
 
   // Only for PEs that select their input. An operand is then several planes: the inputs of a block,
   // or a weight and its index. The top edge's registers are [rows][planes][lanes].
@@ -47,7 +68,8 @@ struct StripStep {
 struct TopFeed {
   const void* source;  // lane 0 in the first tick; lanes that take nothing are read too
   int64_t source_step;
-  void* stream;  // [ticks][lanes], aligned
+  int64_t ahead;  // from an operand to one that is fed soon after
+  void* stream;   // [ticks][lanes], aligned
   int64_t ticks;
   int64_t left_lane, cols;
   int64_t first_step, steps;  // the left column takes its operand `first_step` in the first tick

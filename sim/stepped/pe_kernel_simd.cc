@@ -9,7 +9,7 @@
 // Must follow foreach_target.h.
 #include <hwy/highway.h>
 
-#include "sim/stepped/pe_band-inl.h"
+#include "sim/stepped/dense_pes-inl.h"
 #include "sim/stepped/selecting_row-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -33,6 +33,8 @@ void feed_top(const TopFeed& top_feed) {
   const T* source = static_cast<const T*>(feed.source);
   for (int64_t tick = 0; tick < feed.ticks; ++tick) {
     T* cell = static_cast<T*>(feed.stream) + tick * lanes;
+    // The next fold's, since no hardware prefetcher follows short runs that are read backward.
+    __builtin_prefetch(source + tick * feed.source_step + feed.ahead);
     const auto takes = hn::And(hn::Gt(all(tick), before), hn::Lt(all(tick), after));
     hn::Store(hn::IfThenElse(hn::RebindMask(tag, takes),
                              hn::LoadU(tag, source + tick * feed.source_step), hn::Load(tag, cell)),
@@ -52,7 +54,7 @@ void accumulate(const void* stream, void* sums, int64_t ticks) {
 
 template <typename T, bool HoldsSums>
 PeKernel kernel_of(bool selects) {
-  return {selects ? advance_selecting_strip<T, HoldsSums> : advance_strip<T, HoldsSums>,
+  return {selects ? advance_selecting_strips<T, HoldsSums> : advance_dense_strips<T, HoldsSums>,
           feed_top<T>, accumulate<T>, static_cast<int64_t>(hn::Lanes(hn::ScalableTag<T>())),
           hwy::TargetName(HWY_TARGET)};
 }
