@@ -8,9 +8,9 @@
 #endif
 
 #include <algorithm>
-#include <utility>
 
 #include "sim/stepped/pe_parts-inl.h"
+#include "sim/stepped/wave_signal.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace systolab::HWY_NAMESPACE {
@@ -18,55 +18,30 @@ namespace systolab::HWY_NAMESPACE {
 inline constexpr int64_t kBandRows = 32;  // their registers and windows stay in the first cache
 inline constexpr int kCpuRegisters = HWY_MAX_BYTES == 64 || HWY_ARCH_ARM_A64 ? 32 : 16;
 
-struct Range {
-  int64_t begin, end;
-};
-
-// The waves that meet a control in a band: each of its spans, with `begin` and `end` added.
-struct Signal {
-  // Waves are asked about in order. Lowers `until` to where the answer may change.
-  bool is_on(int64_t wave, int64_t& until) {
-    while (span->first + span->count + end <= wave) ++span;
-    const bool on = span->first + begin <= wave;
-    until = std::min(until, span->first + (on ? span->count + end : begin));
-    return on;
-  }
-
-  template <typename Advance>
-  void where_on(Range waves, Advance advance) {
-    for (int64_t until = waves.end; waves.begin < waves.end;
-         waves.begin = std::exchange(until, waves.end)) {
-      if (is_on(waves.begin, until)) advance(Range{waves.begin, until});
-    }
-  }
-
-  const Ticks* span;
-  int64_t begin, end;
-};
-
 // Only an exchange joins the PEs' arithmetic to their second registers, so at other times the two
 // are stepped apart.
-enum class Part { kArithmetic, kShift, kAll };
+enum Part { kArithmetic = 1, kShift = 2, kExchange = 4 };
 
 // Strip s runs s * lanes waves ahead of the numbers used here. It then sees just what the first
 // strip sees, which is loaded once for all.
-template <typename T, bool HoldsSums, Part kPart>
+template <typename T, bool HoldsSums, int kParts>
 struct DensePes : PeParts<T> {
   using Parts = PeParts<T>;
   using Parts::multiply_add, Parts::select;
   using typename Parts::Control, typename Parts::ControlTag, typename Parts::Tag,
       typename Parts::Vector;
 
-  static constexpr bool kMultiplies = kPart != Part::kShift, kShifts = kPart != Part::kArithmetic;
+  static constexpr bool kMultiplies = kParts & kArithmetic, kShifts = kParts & kShift,
+                        kExchanges = kParts & kExchange;
 
   static int64_t lanes() { return static_cast<int64_t>(hn::Lanes(Tag())); }
 
-  static void advance(const StripStep& step, Range rows, Range waves) {
+  static void advance(const StripStep& step, Interval rows, Interval waves) {
+    if (rows.begin == rows.end) return;
     const int64_t past_the_whole = step.ticks - (rows.end - 1) - (step.strip_count - 1) * lanes();
-    Range whole{std::clamp(-rows.begin, waves.begin, waves.end), 0};
+    Interval whole{std::clamp(-rows.begin, waves.begin, waves.end), 0};
     whole.end = std::clamp(past_the_whole, whole.begin, waves.end);
     advance_in_part(step, rows, {waves.begin, whole.begin});
-    constexpr int kAtOnce = kCpuRegisters / 4 * (kMultiplies ? kShifts ? 1 : 3 : 2);
     if (step.strip_count == 1) {
       advance_wholly<1, kAtOnce>(step, rows, whole);
     } else {
@@ -76,20 +51,46 @@ struct DensePes : PeParts<T> {
   }
 
  private:
+  // The vectors of waves that fit in the CPU's registers. With all three parts, each takes two.
+  static constexpr int kQuarters = kParts == kArithmetic ? 3 : kMultiplies && kShifts ? 1 : 2;
+  static constexpr int kAtOnce = kCpuRegisters / 4 * kQuarters;
+
+  // What a row hears in one tick.
+  struct FromTheLeft {
+    Vector value;
+    hn::Mask<ControlTag> shifts, exchanges;
+  };
+
+  // One tick of a vector of PEs. `down` and `shifted` come from the row above, and go on below.
+  static HWY_INLINE void update(const FromTheLeft& left, Vector& held, Vector& second, Vector& down,
+                                Vector& shifted) {
+    if constexpr (HoldsSums) {
+      if constexpr (kMultiplies) held = multiply_add(left.value, down, held);
+      if constexpr (kShifts) second = select(left.shifts, shifted, second);
+      if constexpr (kExchanges) second = select(left.exchanges, held, second);
+      if constexpr (kExchanges) held = select(left.exchanges, hn::Zero(Tag()), held);
+    } else {
+      if constexpr (kExchanges) held = select(left.exchanges, second, held);
+      if constexpr (kShifts) second = select(left.shifts, shifted, second);
+      if constexpr (kMultiplies) down = multiply_add(left.value, held, down);
+    }
+    if constexpr (kShifts) shifted = second;
+  }
+
   // Waves that are inside the band as the ticks begin or end.
-  static void advance_in_part(const StripStep& step, Range rows, Range waves) {
+  static void advance_in_part(const StripStep& step, Interval rows, Interval waves) {
     for (int64_t wave = waves.begin; wave < waves.end; ++wave) {
       for (int64_t strip = 0; strip < step.strip_count; ++strip) {
         const int64_t entered = wave + strip * lanes();
-        const Range reached{std::max(rows.begin, -entered),
-                            std::min(rows.end, step.ticks - entered)};
+        const Interval reached{std::max(rows.begin, -entered),
+                               std::min(rows.end, step.ticks - entered)};
         if (reached.begin < reached.end) go_down<1, 1>(step, strip, reached, wave);
       }
     }
   }
 
   template <int Strips, int Waves>
-  static void advance_wholly(const StripStep& step, Range rows, Range waves) {
+  static void advance_wholly(const StripStep& step, Interval rows, Interval waves) {
     for (; waves.end - waves.begin >= Waves; waves.begin += Waves) {
       go_down<Strips, Waves>(step, 0, rows, waves.begin);
     }
@@ -97,7 +98,7 @@ struct DensePes : PeParts<T> {
   }
 
   template <int Strips, int Waves>
-  static HWY_INLINE void go_down(const StripStep& step, int64_t first_strip, Range rows,
+  static HWY_INLINE void go_down(const StripStep& step, int64_t first_strip, Interval rows,
                                  int64_t first_wave) {
     T *helds[Strips], *seconds[Strips], *down_cells[Strips], *second_cells[Strips];
     Vector down[Strips][Waves], shifted[Strips][Waves];
@@ -113,7 +114,7 @@ struct DensePes : PeParts<T> {
       for (int w = 0; w < Waves; ++w) {
         down[s][w] = HoldsSums || rows.begin > 0 ? hn::Load(Tag(), down_cells[s] + w * lanes())
                                                  : hn::Zero(Tag());
-        if constexpr (kShifts) shifted[s][w] = hn::Load(Tag(), second_cells[s] + w * lanes());
+        shifted[s][w] = hn::Load(Tag(), second_cells[s] + w * lanes());
       }
     }
 
@@ -127,34 +128,21 @@ struct DensePes : PeParts<T> {
 #pragma GCC unroll 2
       for (int s = 0; s < Strips; ++s) {
         held[s] = hn::Load(Tag(), helds[s] + r * lanes());
-        if constexpr (kShifts) second[s] = hn::Load(Tag(), seconds[s] + r * lanes());
+        second[s] = hn::Load(Tag(), seconds[s] + r * lanes());
       }
 #pragma GCC unroll 24
       for (int w = 0; w < Waves; ++w) {
-        const Vector moving_right = kMultiplies ? Parts::load_once(left + w) : hn::Zero(Tag());
-        const Control shift_step = hn::LoadU(ControlTag(), shift_steps + r + w);
-        const auto exchanges = hn::Eq(hn::LoadU(ControlTag(), exchange_rows + r + w), row);
-        const auto shifts = Parts::template shifts_row<HoldsSums>(shift_step, row);
+        const FromTheLeft heard{kMultiplies ? Parts::load_once(left + w) : hn::Zero(Tag()),
+                                Parts::template shifts_row<HoldsSums>(
+                                    hn::LoadU(ControlTag(), shift_steps + r + w), row),
+                                hn::Eq(hn::LoadU(ControlTag(), exchange_rows + r + w), row)};
 #pragma GCC unroll 2
-        for (int s = 0; s < Strips; ++s) {
-          if constexpr (HoldsSums && kMultiplies)
-            held[s] = multiply_add(moving_right, down[s][w], held[s]);
-          if constexpr (!HoldsSums && kPart == Part::kAll) {
-            held[s] = select(exchanges, second[s], held[s]);
-          }
-          if constexpr (kShifts) second[s] = select(shifts, shifted[s][w], second[s]);
-          if constexpr (HoldsSums && kPart == Part::kAll) {
-            second[s] = select(exchanges, held[s], second[s]);
-            held[s] = select(exchanges, hn::Zero(Tag()), held[s]);
-          }
-          if constexpr (kShifts) shifted[s][w] = second[s];
-          if constexpr (!HoldsSums && kMultiplies)
-            down[s][w] = multiply_add(moving_right, held[s], down[s][w]);
-        }
+        for (int s = 0; s < Strips; ++s)
+          update(heard, held[s], second[s], down[s][w], shifted[s][w]);
       }
 #pragma GCC unroll 2
       for (int s = 0; s < Strips; ++s) {
-        if constexpr (HoldsSums ? kMultiplies : kPart == Part::kAll) {
+        if constexpr (HoldsSums ? kMultiplies : kExchanges) {
           hn::Store(held[s], Tag(), helds[s] + r * lanes());
         }
         if constexpr (kShifts) hn::Store(second[s], Tag(), seconds[s] + r * lanes());
@@ -166,8 +154,9 @@ struct DensePes : PeParts<T> {
     for (int s = 0; s < Strips; ++s) {
 #pragma GCC unroll 24
       for (int w = 0; w < Waves; ++w) {
-        if constexpr (!HoldsSums && kMultiplies)
+        if constexpr (!HoldsSums && kMultiplies) {
           hn::Store(down[s][w], Tag(), down_cells[s] + w * lanes());
+        }
         if constexpr (kShifts) hn::Store(shifted[s][w], Tag(), second_cells[s] + w * lanes());
       }
     }
@@ -179,22 +168,36 @@ void advance_dense_strips(const StripStep& step) {
   const auto lanes = static_cast<int64_t>(hn::Lanes(hn::ScalableTag<T>()));
   const int64_t first_lane = -step.first_col_tick, last_lane = first_lane + lanes - 1;
   for (int64_t top = 0; top < step.rows; top += kBandRows) {
-    const Range rows{top, std::min(top + kBandRows, step.rows)};
+    const Interval rows{top, std::min(top + kBandRows, step.rows)};
     // A sum that shifts out joins the wave that was in its row in the tick before the shift.
-    Signal shifts{step.shifts, first_lane - (HoldsSums ? rows.end : 0),
-                  last_lane - (HoldsSums ? step.rows : top)};
-    Signal exchanges{step.exchanges, first_lane, last_lane};
-    Signal streams{step.streams, first_lane, last_lane};
+    WaveSignal shifts{step.shifts, first_lane - (HoldsSums ? rows.end : 0),
+                      last_lane - (HoldsSums ? step.rows : top)};
+    WaveSignal exchanges{step.exchanges, first_lane, last_lane};
+    WaveSignal streams{step.streams, first_lane, last_lane};
+    // Each wave of a load stops a row higher than the one before.
+    const auto end_of_shift = [&](Interval waves) {
+      if (HoldsSums) return rows.end;
+      return std::min(rows.end, top + shifts.last_end(waves.end, waves.begin) - waves.begin);
+    };
     for (int64_t wave = 1 - rows.end - (step.strip_count - 1) * lanes; wave < step.ticks - top;) {
       int64_t until = step.ticks - top;
       if (exchanges.is_on(wave, until)) {
-        DensePes<T, HoldsSums, Part::kAll>::advance(step, rows, {wave, until});
+        const int64_t end = end_of_shift({wave, until});
+        DensePes<T, HoldsSums, kArithmetic | kShift | kExchange>::advance(step, {top, end},
+                                                                          {wave, until});
+        if constexpr (!HoldsSums) {
+          DensePes<T, false, kArithmetic | kExchange>::advance(step, {end, rows.end},
+                                                               {wave, until});
+        }
       } else {
-        streams.where_on({wave, until}, [&](Range waves) HWY_ATTR {
-          DensePes<T, HoldsSums, Part::kArithmetic>::advance(step, rows, waves);
+        streams.where_on({wave, until}, [&](Interval waves) HWY_ATTR {
+          DensePes<T, HoldsSums, kArithmetic>::advance(step, rows, waves);
         });
-        shifts.where_on({wave, until}, [&](Range waves) HWY_ATTR {
-          DensePes<T, HoldsSums, Part::kShift>::advance(step, rows, waves);
+        shifts.where_on({wave, until}, [&](Interval waves) HWY_ATTR {
+          for (; waves.begin < waves.end; waves.begin += lanes) {
+            const Interval some{waves.begin, std::min(waves.begin + lanes, waves.end)};
+            DensePes<T, HoldsSums, kShift>::advance(step, {top, end_of_shift(some)}, some);
+          }
         });
       }
       wave = until;

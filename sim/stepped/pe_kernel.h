@@ -54,8 +54,7 @@ struct StripStep {
   // The ticks in which a shift runs, the top row exchanges, and a stream enters, as column 0 sees
   // them. Each list is in order and ends with kNever.
   const Ticks *shifts, *exchanges, *streams;
-  int64_t
-      first_col_tick;  // what the first strip's first column sees in tick 0, column 0 saw in this
+  int64_t first_col_tick;  // column 0 saw in this tick what the first strip sees in tick 0
 
   // Only for PEs that select their input. An operand is then several planes: the inputs of a block,
   // or a weight and its index. The top edge's registers are [rows][planes][lanes].

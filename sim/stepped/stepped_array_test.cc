@@ -138,6 +138,24 @@ TEST(SteppedArray, EqualsReferenceAndModelOnLargerLayersWithThreads) {
   }
 }
 
+// Waves then pass from band to band, and batches of ticks end in every phase of a fold.
+TEST(SteppedArray, EqualsReferenceAndModelOnTallAndWideArraysOnEveryTarget) {
+  RandomCases cases(7);
+  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
+    hwy::SetSupportedTargetsForTest(target);
+    for (int i = 0; i < 12 && !HasFailure(); ++i) {
+      SteppedCase c{
+          .tester =
+              ConvTester().size(cases.between(5, 16), 9).channels(40).filters(150).kernel(3, 3),
+          .design = cases.design()};
+      c.design.hardware.rows = cases.between(33, 100);
+      c.design.hardware.cols = cases.between(17, 50);
+      check_against_model(c);
+    }
+  }
+  hwy::SetSupportedTargetsForTest(0);
+}
+
 // A PE that multiplied the whole block by zeros and a weight would give NaN.
 TEST(SteppedArray, APeThatSkipsZerosNeverTouchesTheirInputs) {
   constexpr int64_t kPixels = 5, kTaps = 14;
