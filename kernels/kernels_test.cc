@@ -227,7 +227,7 @@ TEST(Direct, EveryVariantFusesItsEpilogue) {
                           : i % 5 == 1 ? layers.next_depthwise_3x3()
                                        : layers.next();
       tester.epilogue(static_cast<Epilogue>(i % 3));
-      if (i % 2 == 0 && has_bf16()) tester.dtype(DType::kBf16);
+      if (i % 2 == 0) tester.dtype(DType::kBf16);
       for (const KernelVariant& variant : direct_variants(tester.problem())) {
         const auto kernel = variant.make(tester.problem());
         ASSERT_TRUE(kernel->info().fuses_epilogue);
@@ -241,12 +241,17 @@ TEST(Direct, EveryVariantFusesItsEpilogue) {
 TEST(Direct, StreamsTheWeightsOfOnePixel) {
   auto tester = ConvTester().channels(2052).filters(cache_sizes().level2 / 2048 + 3);
   EXPECT_TRUE(tester.epilogue(Epilogue::kBiasRelu).check(make_direct));
+  EXPECT_TRUE(tester.dtype(DType::kBf16).check(make_direct));
   EXPECT_TRUE(tester.dtype(DType::kI8).check(make_direct));
 }
 
-TEST(Direct, HasBf16OnlyWithItsInstruction) {
-  force_simd_target(simd_targets().back());
-  EXPECT_THROW(make_direct(ConvTester().dtype(DType::kBf16).problem()), Unsupported);
+TEST(Direct, KeepsBf16WeightsNarrowWhereFewPixelsUseThem) {
+  for (const std::string& target : simd_targets()) {
+    force_simd_target(target);
+    auto tester = ConvTester().dtype(DType::kBf16).batch(5).channels(70).filters(192);
+    EXPECT_EQ(make_direct(tester.problem())->info().packed_weight_bytes, 2 * 70 * 192) << target;
+    EXPECT_TRUE(tester.check(make_direct)) << target;
+  }
   force_simd_target("");
 }
 

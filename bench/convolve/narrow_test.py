@@ -90,11 +90,9 @@ def test_run_verifies_every_kind_of_layer(systolab, dtype, weight_dtype):
     flags = ("--impl", "direct,ws,os,is", "--check-only", *types, *hardware)
     rows = systolab.results("run", *layers, *flags)["results"]
     assert len(rows) == 4 * len(layers)
-    has_kernel = dtype == weight_dtype and dtype in ("f32", "i8")
+    has_kernel = dtype == weight_dtype and dtype in ("f32", "bf16", "i8")
     for row in rows:
-        if row["impl"] == "direct" and dtype == weight_dtype == "bf16":
-            assert row.get("verified") or "need AVX-512 BF16" in row["skipped"]
-        elif row["impl"] == "direct" and not has_kernel:
+        if row["impl"] == "direct" and not has_kernel:
             assert "has no kernel for" in row["skipped"]
         else:
             assert row["verified"]

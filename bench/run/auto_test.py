@@ -1,6 +1,5 @@
 """`auto`, `--epilogue`, bf16 and lists of threads, as a user meets them."""
 
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -13,7 +12,6 @@ deep,24,9,24,3,2,1,24
 """
 QUICK = ("--repetitions", 3, "--min-time", 0.0002)
 CHOICES = {"auto": {"direct", "winograd", "paired"}, "onednn-auto": {"onednn", "onednn-winograd"}}
-HAS_BF16 = "avx512_bf16" in Path("/proc/cpuinfo").read_text()
 
 
 @pytest.fixture(autouse=True)
@@ -49,7 +47,7 @@ def test_every_kernel_applies_the_epilogue(systolab, dtype, epilogue):
             None if "rows" in row else epilogue.lower().replace("_", "-")
         )
         if row["impl"] in ("direct", "auto"):
-            assert row.get("verified", False) == (dtype != "bf16" or HAS_BF16)
+            assert row["verified"]
 
 
 def test_each_thread_count_gets_rows_and_the_array_runs_once(systolab):
@@ -67,7 +65,7 @@ def test_a_bad_value_names_its_flag(systolab, flags):
 
 
 @pytest.mark.parametrize("impl", CHOICES)
-@pytest.mark.parametrize("dtype", ["f32", "bf16"] if HAS_BF16 else ["f32"])
+@pytest.mark.parametrize("dtype", ["f32", "bf16"])
 def test_conv_takes_auto(systolab, impl, dtype):
     random = np.random.default_rng(1)
     x, w = random.integers(-4, 5, (1, 16, 12, 12)), random.integers(-4, 5, (16, 16, 3, 3))

@@ -23,6 +23,5 @@ def test_every_peer_runs_on_our_instruction_set(systolab, flags, target):
     assert found == dict.fromkeys(found, target)
 
 
-@pytest.mark.skipif("avx512_bf16" not in FLAGS, reason="the CPU has no bf16 products")
-def test_bf16_runs_where_the_cpu_has_it(systolab):
+def test_bf16_runs_on_both_sides(systolab):
     assert targets(systolab, "--dtype", "bf16").keys() >= {"direct", "onednn"}

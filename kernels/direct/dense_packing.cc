@@ -1,5 +1,7 @@
 #include "kernels/direct/dense_packing.h"
 
+#include "kernels/tensor/operands/bf16.h"
+
 namespace systolab {
 namespace {
 
@@ -50,6 +52,8 @@ Tensor pack_panels(const DensePlan& plan, const Tensor& weights) {
 Tensor pack_dense_weights(const DensePlan& plan, const Tensor& weights) {
   const WordFormat format = plan.kernels.format;
   if (format == WordFormat::kFloat) return pack_panels<float, float>(plan, weights);
+  if (format == WordFormat::kFloatByBf16)
+    return pack_panels<uint16_t, uint16_t>(plan, to_bf16(weights));
   if (format == WordFormat::kBf16Pair) return pack_panels<uint16_t, uint16_t>(plan, weights);
   if (format == WordFormat::kInt16Pair) return pack_panels<int8_t, int16_t>(plan, weights);
   return pack_panels<int8_t, int8_t>(plan, weights);

@@ -57,7 +57,7 @@ DensePlan::DensePlan(const ConvProblem& conv, const TileKernels& tile_kernels, B
 
 bool DensePlan::converts_input() const {
   if (kernels.format != WordFormat::kBf16Pair) {
-    return kernels.format != WordFormat::kFloat && kernels.format != WordFormat::kSignedByteQuad;
+    return problem.dtype != DType::kF32 && kernels.format != WordFormat::kSignedByteQuad;
   }
   return problem.layout == Layout::kNchw || problem.shape.group_channels() % 2 != 0;
 }

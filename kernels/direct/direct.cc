@@ -3,6 +3,7 @@
 #include "kernels/direct/kinds.h"
 #include "kernels/host/cpu.h"
 #include "kernels/simd/through_nhwc.h"
+#include "kernels/simd/widened.h"
 #include "kernels/tensor/geometry.h"
 #include "kernels/tensor/operands/bf16.h"
 
@@ -10,9 +11,11 @@ namespace systolab {
 namespace {
 
 WordFormat word_format_for(const ConvProblem& problem) {
+  // With so few pixels the time goes to reading the weights.
+  const bool waits_for_weights = problem.shape.m() <= 6;
   if (problem.dtype == DType::kBf16) {
-    if (!has_bf16()) throw Unsupported("our bf16 kernels need AVX-512 BF16");
-    return WordFormat::kBf16Pair;
+    if (has_bf16()) return WordFormat::kBf16Pair;
+    return waits_for_weights ? WordFormat::kFloatByBf16 : WordFormat::kFloat;
   }
   if (is_float(problem.dtype)) return WordFormat::kFloat;
   if (has_vnni()) {
@@ -23,12 +26,21 @@ WordFormat word_format_for(const ConvProblem& problem) {
     const bool is_loaded_seldom = shape.taps() * shape.n() / p.stride_h / p.stride_w <= 128;
     return is_in_words && is_loaded_seldom ? WordFormat::kSignedByteQuad : WordFormat::kByteQuad;
   }
-  // With so few pixels the time goes to reading the weights.
-  return problem.shape.m() <= 6 ? WordFormat::kInt8Pair : WordFormat::kInt16Pair;
+  return waits_for_weights ? WordFormat::kInt8Pair : WordFormat::kInt16Pair;
 }
 
 TileKernels kernels_for(const ConvProblem& problem) {
   return tile_kernels(word_format_for(problem));
+}
+
+bool tiles_need_floats(const ConvProblem& problem) {
+  return problem.dtype == DType::kBf16 && !has_bf16();
+}
+
+std::unique_ptr<Convolution> make_dense(const ConvProblem& problem, Blocking blocking) {
+  const TileKernels kernels = kernels_for(problem);
+  if (!tiles_need_floats(problem)) return make_dense_direct(problem, kernels, blocking);
+  return widening(problem, make_dense_direct(in_floats(problem), kernels, blocking));
 }
 
 std::unique_ptr<Convolution> make_in_place(const ConvProblem& problem) {
@@ -41,12 +53,11 @@ std::unique_ptr<Convolution> make_in_place(const ConvProblem& problem) {
   if (auto sliding = make_sliding_down_planes(problem)) return sliding;
   if (auto groupwise = make_groupwise_direct(problem, kernels.lanes)) return groupwise;
   if (auto planar = make_planar_direct(problem, kernels.lanes)) return planar;
-  return make_dense_direct(problem, kernels);
+  return make_dense(problem, Blocking::kUsual);
 }
 
 std::unique_ptr<Convolution> make_in_large_blocks(const ConvProblem& problem) {
-  const ConvProblem plain = in_nhwc_if_alike(problem);
-  return make_dense_direct(plain, kernels_for(plain), Blocking::kLarge);
+  return make_dense(in_nhwc_if_alike(problem), Blocking::kLarge);
 }
 
 std::unique_ptr<Convolution> make_reordered(const ConvProblem& problem) {
@@ -55,6 +66,10 @@ std::unique_ptr<Convolution> make_reordered(const ConvProblem& problem) {
 
 template <Blocking kBlocking>
 std::unique_ptr<Convolution> make_pixel_lanes(const ConvProblem& problem) {
+  if (tiles_need_floats(problem)) {
+    auto kernel = make_pixel_lanes<kBlocking>(in_floats(problem));
+    return kernel ? widening(problem, std::move(kernel)) : nullptr;
+  }
   const bool is_f32 = problem.dtype == DType::kF32;
   return make_planar_pointwise(
       problem, is_f32 ? tile_kernels(WordFormat::kFloatInPlace) : kernels_for(problem), kBlocking);
@@ -97,7 +112,7 @@ std::vector<KernelVariant> direct_variants(const ConvProblem& problem) {
                                          {"reordered", make_reordered}};
   if (!make_pixel_lanes<Blocking::kUsual>(problem)) return variants;
   variants.push_back({"pixel lanes", make_pixel_lanes<Blocking::kUsual>});
-  if (problem.dtype == DType::kF32) {
+  if (problem.dtype == DType::kF32 || tiles_need_floats(problem)) {
     variants.push_back({"pixel lanes, large blocks", make_pixel_lanes<Blocking::kLarge>});
   }
   return variants;

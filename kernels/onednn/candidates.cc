@@ -8,6 +8,7 @@
 #include "kernels/int8/worst_case.h"
 #include "kernels/onednn/onednn.h"
 #include "kernels/onednn/pipeline.h"
+#include "kernels/simd/widened.h"
 #include "kernels/tensor/lowering/epilogue.h"
 #include "kernels/tensor/lowering/phases.h"
 #include "kernels/winograd/algorithm.h"
@@ -79,6 +80,32 @@ std::vector<Candidate> onednn_kernels(const ConvProblem& problem, OneDnnMode mod
   return kernels;
 }
 
+std::vector<Candidate> float_kernels(const ConvProblem& problem, OneDnnMode mode,
+                                     DType arithmetic) {
+  std::vector<Candidate> kernels = onednn_kernels(problem, mode, arithmetic);
+  if (problem.epilogue == Epilogue::kNone || !kernels.empty()) return kernels;
+  // Some of its kernels fuse no epilogue.
+  kernels = onednn_kernels(without_epilogue(problem), mode, arithmetic);
+  for (Candidate& kernel : kernels) {
+    kernel.make = [=, make = kernel.make] { return followed_by_epilogue(problem, make()); };
+  }
+  return kernels;
+}
+
+// Its f32 kernels behind our widening or its own reorder, and those that multiply bf16.
+std::vector<Candidate> bf16_kernels(const ConvProblem& problem, OneDnnMode mode) {
+  std::vector<Candidate> kernels = float_kernels(in_floats(problem), mode, DType::kF32);
+  for (Candidate& kernel : kernels) {
+    kernel.make = [=, make = kernel.make] { return widening(problem, make()); };
+  }
+  for (const DType arithmetic : {DType::kF32, DType::kBf16}) {
+    // A reference kernel would lose the trial, and take minutes over it.
+    std::ranges::copy_if(float_kernels(problem, mode, arithmetic), std::back_inserter(kernels),
+                         [](const Candidate& kernel) { return !is_reference(kernel.variant); });
+  }
+  return kernels;
+}
+
 void require_addressable(const ConvShape& shape) {
   const ConvParams& p = shape.params();
   for (const AxisKeys& keys : kAxisKeys) {
@@ -104,17 +131,10 @@ std::vector<Candidate> onednn_candidates(const ConvProblem& problem, OneDnnMode 
     candidates.push_back(
         {[=] { return followed_by_epilogue(problem, in_phases(bare, make_phase)); }, "", "phases"});
   }
-  if (!problem.precision().is_exact()) {
-    // oneDNN has Winograd only in f32, to which it can convert bf16, as our Winograd does.
-    const DType arithmetic = mode == OneDnnMode::kWinograd ? DType::kF32 : problem.dtype;
-    std::ranges::copy(onednn_kernels(problem, mode, arithmetic), std::back_inserter(candidates));
-    // Some of its kernels fuse no epilogue.
-    if (problem.epilogue != Epilogue::kNone && candidates.empty()) {
-      for (Candidate& kernel : onednn_kernels(bare, mode, arithmetic)) {
-        kernel.make = [=, make = kernel.make] { return followed_by_epilogue(problem, make()); };
-        candidates.push_back(kernel);
-      }
-    }
+  if (is_float(problem.dtype)) {
+    const auto& kernels = problem.dtype == DType::kBf16 ? bf16_kernels(problem, mode)
+                                                        : float_kernels(problem, mode, DType::kF32);
+    std::ranges::copy(kernels, std::back_inserter(candidates));
   } else {
     for (Candidate& kernel : onednn_kernels(channel_slice_of(bare), mode, DType::kF32)) {
       kernel.make = [=, make = kernel.make] {

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include "kernels/direct/direct.h"
-#include "kernels/host/cpu.h"
 #include "kernels/host/simd_target.h"
 #include "kernels/int8/extreme_operands.h"
 #include "kernels/int8/worst_case.h"
@@ -113,7 +112,7 @@ TEST(OneDnnTrial, EveryKernelIsRightWithAnEpilogue) {
   for (int i = 0; i < 12; ++i) {
     ConvTester layer = (i % 3 == 0 ? layers.next_pointwise() : layers.next()).threads(1);
     layer.epilogue(i % 2 == 0 ? Epilogue::kBias : Epilogue::kBiasRelu);
-    if (i % 4 == 3 && has_bf16()) layer.dtype(DType::kBf16);
+    if (i % 4 == 3) layer.dtype(DType::kBf16);
     for (const Candidate& candidate : onednn_candidates(layer.problem(), OneDnnMode::kDirect)) {
       if (!may_be_chosen(candidate)) continue;
       EXPECT_TRUE(layer.check(*candidate.make())) << candidate.variant;

@@ -170,7 +170,7 @@ class FormulationList {
   void add(const Formulation& formulation) {
     const dnnl::primitive_desc_base& next = formulation.primitive;
     const std::string_view name = next.impl_info_str();
-    if (name.find("ref") != std::string_view::npos) return general_.push_back(formulation);
+    if (is_reference(name)) return general_.push_back(formulation);
     const auto family = [](std::string_view kernel) { return kernel.substr(0, kernel.find(':')); };
     for (const Formulation& known : optimized_) {
       // A family lists its widest instruction set first.
@@ -224,6 +224,10 @@ std::string onednn_simd_target() {
     default:
       return "AVX3";
   }
+}
+
+bool is_reference(std::string_view kernel_name) {
+  return kernel_name.find("ref") != std::string_view::npos;
 }
 
 int winograd_tile_of(const Formulation& formulation) {

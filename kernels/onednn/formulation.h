@@ -3,6 +3,7 @@
 
 #include <oneapi/dnnl/dnnl.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/tensor/convolution.h"
@@ -18,6 +19,7 @@ struct Formulation {
 const dnnl::engine& onednn_engine();
 std::string onednn_simd_target();
 
+bool is_reference(std::string_view kernel_name);       // general, and slow
 int winograd_tile_of(const Formulation& formulation);  // 0 unless the kernel is oneDNN's own
 
 // Each layout and each optimized kernel of a convolution and, for a plain 1x1 layer, of a matrix

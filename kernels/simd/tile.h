@@ -24,6 +24,7 @@ inline constexpr int kMaxTileVectors = 4;
 
 enum class WordFormat {
   kFloat,
+  kFloatByBf16,   // as kFloat, with weights that are widened as they load: half the traffic
   kFloatInPlace,  // the weights are not packed: their rows are TileJob::weight_step_bytes apart
   kBf16Pair,
   kInt16Pair,
@@ -38,7 +39,7 @@ constexpr int64_t channels_per_word(WordFormat format) {
 }
 
 constexpr int64_t weight_word_bytes(WordFormat format) {
-  return format == WordFormat::kInt8Pair ? 2 : kWordBytes;
+  return format == WordFormat::kInt8Pair || format == WordFormat::kFloatByBf16 ? 2 : kWordBytes;
 }
 
 struct PixelOffsets {

@@ -11,8 +11,16 @@ HWY_BEFORE_NAMESPACE();
 namespace systolab::HWY_NAMESPACE {
 namespace {
 
-struct Int8PairStep : WholeWordStep<int32_t, WordFormat::kInt8Pair> {
+struct FloatByBf16Step : WholeWordStep<float, WordFormat::kFloatByBf16> {
   static constexpr int kRowLimit = 3;  // taller tiles are bound by arithmetic, not by the weights
+
+  static HWY_INLINE Vector<float> load_weights(const std::byte* source) {
+    return load_lanes(reinterpret_cast<const uint16_t*>(source));
+  }
+};
+
+struct Int8PairStep : WholeWordStep<int32_t, WordFormat::kInt8Pair> {
+  static constexpr int kRowLimit = FloatByBf16Step::kRowLimit;
 
   static HWY_INLINE Vector<int32_t> load_weights(const std::byte* source) {
     const auto* bytes = reinterpret_cast<const int8_t*>(source);
@@ -61,6 +69,7 @@ TileKernels select_tile_kernels(WordFormat format) {
   if (format == WordFormat::kFloatInPlace) {
     return tile_kernels_of<WholeWordStep<float, WordFormat::kFloatInPlace>>();
   }
+  if (format == WordFormat::kFloatByBf16) return tile_kernels_of<FloatByBf16Step>();
   if (format == WordFormat::kInt8Pair) return tile_kernels_of<Int8PairStep>();
 #if SYSTOLAB_X86_BITS >= 256
   if (format == WordFormat::kByteQuad) return tile_kernels_of<VnniStep>();

@@ -40,13 +40,10 @@ class Duel:
 
 
 def duels(runners: Sequence[Runner], *arguments: str) -> list[Duel]:
-    """Empty if this CPU can't run the type."""
     by_version = []
     for runner in runners:
         command = ("run", *arguments, "--impl", "auto,onednn-auto", *BRIEF)
         runs = [runner(*command, "--seed", str(seed + 1)) for seed in range(RUNS)]
-        if any("skipped" in row for row in runs[0].document["results"]):
-            return []
         pairs = (zip(run.rows("auto"), run.rows("onednn-auto"), strict=True) for run in runs)
         by_version.append(
             [
@@ -66,8 +63,6 @@ def total_ns(layers: list[Duel]) -> float:
 
 
 def speed_cell(layers: list[Duel]) -> str:
-    if not layers:
-        return "-"
     peer = sum(duel.row["repeat"] * duel.time_ns * duel.speed for duel in layers)
     return f"{peer / total_ns(layers):.2f} ({min(duel.speed for duel in layers):.2f})"
 

@@ -64,9 +64,13 @@ Tensor to_bf16(const Tensor& floats) {
 
 Tensor from_bf16(const Tensor& halves) {
   Tensor floats(DType::kF32, halves.dims());
-  std::ranges::transform(halves.values<uint16_t>(), floats.data<float>(),
-                         [](uint16_t half) { return std::bit_cast<float>(uint32_t{half} << 16); });
+  widen_bf16(halves.values<uint16_t>(), floats.data<float>());
   return floats;
+}
+
+void widen_bf16(std::span<const uint16_t> halves, float* floats) {
+  std::ranges::transform(halves, floats,
+                         [](uint16_t half) { return std::bit_cast<float>(uint32_t{half} << 16); });
 }
 
 }  // namespace systolab
