@@ -116,8 +116,9 @@ class DenseDirect : public Convolution {
         .last_lanes = plan_.panels.filters(piece.panel) - (vectors - 1) * plan_.kernels.lanes,
         .accumulate = first_word > 0,
         .initial = bias_.size() > 0 ? bias_.bytes() + first_filter(piece) * kWordBytes : nullptr,
-        .prefetch =
-            plan_.weights_stay_cached ? progress.prefetch : next_weights(piece, chunk, words),
+        .prefetch = plan_.weights_stay_cached || plan_.streams_weights
+                        ? progress.prefetch
+                        : next_weights(piece, chunk, words),
         .output_is_distant = first_word == 0 && !plan_.output_stays_cached,
         .rectifies = plan_.problem.epilogue == Epilogue::kBiasRelu &&
                      first_word + words == plan_.group_words,

@@ -7,6 +7,7 @@
 #define SYSTOLAB_KERNELS_SIMD_TILE_INL_H
 #endif
 
+#include <algorithm>
 #include <utility>
 
 #include "kernels/simd/tile.h"
@@ -97,6 +98,9 @@ class RegisterTile {
     input_step_ = kIsInPlace ? kWordBytes : job.input_step_bytes;
     row_step_ = kIsInPlace ? job.weight_step_bytes : kRowBytes;
     prefetch_step_ = job.prefetch.step_bytes;
+    lead_ = std::clamp<int64_t>(
+        static_cast<int64_t>(prefetch - reinterpret_cast<uintptr_t>(job.weights)), 0,
+        kMaxLeadBytes);
     for (const Segment& segment : job.segments) {
       offset_ = segment.input_bytes;
       row_ = job.weights + segment.weight_bytes;
@@ -148,12 +152,15 @@ class RegisterTile {
  private:
   static constexpr int64_t kVectorBytes = kLanes * weight_word_bytes(Step::kFormat);
   static constexpr int64_t kRowBytes = kVectors * kVectorBytes;
+  // Planes often share a few sets of the level-1 cache, which would drop what came any earlier.
+  static constexpr int64_t kMaxLeadBytes = 4 * kCacheLineBytes;
 
   // Not a lambda: if one captures `this`, GCC passes the sums through the stack for every tile.
   template <int kTurn, int kEnd = kTurn + 1>
   HWY_INLINE void advance(uintptr_t& prefetch) {
-    // Short steps in place have no register left for it, and gained nothing by it.
-    if constexpr (!kIsInPlace || !kHasShortSteps<Step>) {
+    if constexpr (kIsInPlace && kHasShortSteps<Step>) {
+      __builtin_prefetch(row_ + lead_);  // no register is left for an address of its own
+    } else {
       if (kChains > 1 || kTurn % 2 == 0) prefetch_to_level2(prefetch);
       prefetch += prefetch_step_;
     }
@@ -202,7 +209,7 @@ class RegisterTile {
 
   const std::byte* inputs_[kRows];
   const std::byte* row_;  // of weights
-  int64_t offset_, input_step_, row_step_, prefetch_step_;
+  int64_t offset_, input_step_, row_step_, prefetch_step_, lead_;
   Vector<Lane> sums_[kChains * kRows][kVectors];
 };
 

@@ -77,6 +77,16 @@ HWY_INLINE void run_patch(const ConvShape& shape, const Band& band, int64_t x, I
   const float* weights = band.weights;
   for (int64_t channel = 0; channel < channels; channel += kLanes) {
     Patch<Operand, kStride> patch;
+    // A stride leaves too little arithmetic to wait behind, so the next patch is fetched, in order.
+    if (kStride == 2 && band.input_is_distant) {
+      constexpr int64_t kStep = Patch<Operand, kStride>::kPixels * kStride;  // in columns
+      const int64_t ahead = (first + (channels + channel) * kStep) * int64_t{sizeof(Operand)};
+      SYSTOLAB_UNROLL
+      for (size_t byte = 0; byte < kStep * kLanes * sizeof(Operand); byte += kCacheLineBytes) {
+        __builtin_prefetch(band.input_rows[1] + ahead + byte);
+        __builtin_prefetch(band.input_rows[2] + ahead + byte);
+      }
+    }
     SYSTOLAB_UNROLL
     for (int y = 0; y < kSlidingSide; ++y, weights += kSlidingSide * kLanes) {
       if (!kIsWhole) keep_as_written(inside);

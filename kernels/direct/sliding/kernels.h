@@ -25,6 +25,7 @@ struct Band {
   uintptr_t next_input;   // the rows that the next band adds, to be prefetched
   const std::byte* bias;  // may be null
   bool rectifies;
+  bool input_is_distant;  // from the level-2 cache
 };
 
 struct SlidingKernels {
