@@ -1,6 +1,7 @@
 #include "kernels/direct/direct.h"
 
 #include "kernels/direct/kinds.h"
+#include "kernels/direct/sliding/kernels.h"
 #include "kernels/host/cpu.h"
 #include "kernels/simd/through_nhwc.h"
 #include "kernels/simd/widened.h"
@@ -46,8 +47,9 @@ std::unique_ptr<Convolution> make_dense(const ConvProblem& problem, Blocking blo
 std::unique_ptr<Convolution> make_in_place(const ConvProblem& problem) {
   const TileKernels kernels = kernels_for(problem);
   // A stride leaves little arithmetic to hide a pass that uses only a part of each cache line.
-  const bool reads_in_order =
-      problem.shape.params().stride_w > 1 && kernels.lanes * kWordBytes < kCacheLineBytes;
+  const bool reads_in_order = problem.shape.params().stride_w > 1 &&
+                              kernels.lanes * kWordBytes < kCacheLineBytes &&
+                              outgrows_level2(problem.shape);
   const Sliding way = reads_in_order ? Sliding::kAcrossChannels : Sliding::kAlongRows;
   if (auto sliding = make_sliding_bands(problem, kernels.lanes, way)) return sliding;
   if (auto sliding = make_sliding_down_planes(problem)) return sliding;

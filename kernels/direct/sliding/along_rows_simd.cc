@@ -52,6 +52,10 @@ class Window {
     for (int y = 0; y < kInputRows; ++y) {
       Floats input = load_floats(rows_[y] + offset);
       hold_in_register(input);
+      // Or one pass would miss the first cache in every load, and the next in none.
+      if constexpr (SYSTOLAB_X86_BITS == 256 && kStride == 2) {
+        __builtin_prefetch(rows_[y] + offset + kCacheLineBytes / sizeof(Operand));
+      }
       SYSTOLAB_UNROLL
       for (int r = 0; r < kRows; ++r) {
         const int tap_row = y - r * kStride;

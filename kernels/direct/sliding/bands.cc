@@ -2,7 +2,6 @@
 #include "base/checked.h"
 #include "kernels/direct/kinds.h"
 #include "kernels/direct/sliding/kernels.h"
-#include "kernels/host/cpu.h"
 #include "kernels/host/simd_target.h"
 #include "kernels/host/threads.h"
 
@@ -57,7 +56,7 @@ class SlidingBands : public Convolution {
                  .output = output.bytes() + first_pixel * p.filters * kWordBytes,
                  .bias = bias_.bytes(),
                  .rectifies = problem_.epilogue == Epilogue::kBiasRelu,
-                 .input_is_distant = input.size_bytes() > 2 * level2_};
+                 .input_is_distant = input_is_distant_};
     int64_t y = first * p.stride_h - p.pad_top;
     for (int64_t i = 0; i < (rows - 1) * p.stride_h + kSlidingSide; ++i, ++y) {
       band.input_rows[i] = y >= 0 && y < p.height ? plane + y * row_bytes : zeros_.bytes();
@@ -71,7 +70,7 @@ class SlidingBands : public Convolution {
   int64_t lanes_;
   SlidingKernels kernels_;
   int64_t bands_;  // of one image
-  int64_t level2_ = cache_sizes().level2;
+  bool input_is_distant_ = outgrows_level2(problem_.shape);
   std::string target_ = simd_target();
   Tensor weights_, bias_, zeros_;
 };

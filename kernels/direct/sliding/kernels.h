@@ -14,6 +14,7 @@ inline constexpr int kSlidingSide = 3;
 inline constexpr int kMaxBandRows = 4;
 
 bool slides(const ConvShape& shape);  // depthwise 3x3, of stride 1 or 2
+bool outgrows_level2(const ConvShape& shape);
 
 Tensor sliding_weights(const Tensor& weights, int64_t lanes);  // floats, as [vector][tap][lane]
 
@@ -25,7 +26,7 @@ struct Band {
   uintptr_t next_input;   // the rows that the next band adds, to be prefetched
   const std::byte* bias;  // may be null
   bool rectifies;
-  bool input_is_distant;  // from the level-2 cache
+  bool input_is_distant;
 };
 
 struct SlidingKernels {
