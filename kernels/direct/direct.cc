@@ -38,8 +38,17 @@ bool tiles_need_floats(const ConvProblem& problem) {
   return problem.dtype == DType::kBf16 && !has_bf16();
 }
 
-std::unique_ptr<Convolution> make_dense(const ConvProblem& problem, Blocking blocking) {
-  const TileKernels kernels = kernels_for(problem);
+// Over few taps, the CPU overlaps a smaller tile's stores with the next one's arithmetic.
+TileKernels small_tiles_for(const ConvProblem& problem) {
+  TileKernels kernels = kernels_for(problem);
+  for (int& rows : kernels.max_rows) rows -= rows / 3;
+  const bool is_one_panel = problem.shape.n() <= kernels.max_vectors * kernels.lanes;
+  if (!is_one_panel) kernels.max_vectors = kernels.usual_vectors;
+  return kernels;
+}
+
+std::unique_ptr<Convolution> make_dense(const ConvProblem& problem, const TileKernels& kernels,
+                                        Blocking blocking = Blocking::kUsual) {
   if (!tiles_need_floats(problem)) return make_dense_direct(problem, kernels, blocking);
   return widening(problem, make_dense_direct(in_floats(problem), kernels, blocking));
 }
@@ -55,11 +64,19 @@ std::unique_ptr<Convolution> make_in_place(const ConvProblem& problem) {
   if (auto sliding = make_sliding_down_planes(problem)) return sliding;
   if (auto groupwise = make_groupwise_direct(problem, kernels.lanes)) return groupwise;
   if (auto planar = make_planar_direct(problem, kernels.lanes)) return planar;
-  return make_dense(problem, Blocking::kUsual);
+  const bool gains_by_small_tiles = kernels.format == WordFormat::kFloat && kernels.lanes == 8 &&
+                                    problem.shape.taps() == 1 && problem.shape.k() <= 32;
+  return make_dense(problem, gains_by_small_tiles ? small_tiles_for(problem) : kernels);
 }
 
 std::unique_ptr<Convolution> make_in_large_blocks(const ConvProblem& problem) {
-  return make_dense(in_nhwc_if_alike(problem), Blocking::kLarge);
+  const ConvProblem plain = in_nhwc_if_alike(problem);
+  return make_dense(plain, kernels_for(plain), Blocking::kLarge);
+}
+
+std::unique_ptr<Convolution> make_in_small_tiles(const ConvProblem& problem) {
+  const ConvProblem plain = in_nhwc_if_alike(problem);
+  return make_dense(plain, small_tiles_for(plain));
 }
 
 std::unique_ptr<Convolution> make_reordered(const ConvProblem& problem) {
@@ -108,7 +125,10 @@ std::vector<KernelVariant> direct_variants(const ConvProblem& problem) {
               {"across channels", sliding(Sliding::kAcrossChannels)}};
     }
     if (problem.shape.groups() > 1 || problem.shape.m() == 1) return {{"", make_direct}};
-    return {{"", make_direct}, {"large blocks", make_in_large_blocks}};
+    std::vector<KernelVariant> variants = {{"", make_direct},
+                                           {"large blocks", make_in_large_blocks}};
+    if (problem.shape.k() <= 128) variants.push_back({"small tiles", make_in_small_tiles});
+    return variants;
   }
   std::vector<KernelVariant> variants = {{"in place", make_in_place},
                                          {"reordered", make_reordered}};

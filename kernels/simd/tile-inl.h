@@ -48,9 +48,9 @@ class RegisterTile {
   static constexpr int kChains = HWY_MAX(1, HWY_MIN(4, 8 / (kRows * kVectors)));
   static constexpr bool kIsInPlace = Step::kFormat == WordFormat::kFloatInPlace;
   // Steps in one pass of the loop.
-  static constexpr int kTurns = HWY_MAX(kChains, !kHasShortSteps<Step>   ? 1
-                                                 : kRows * kVectors < 12 ? 2
-                                                                         : 4);
+  static constexpr int kTurns = HWY_MAX(kChains, !kHasShortSteps<Step>  ? 1
+                                                 : kRows * kVectors < 8 ? 2
+                                                                        : 4);
 
   HWY_INLINE RegisterTile(const TileJob& job, const PixelOffsets* pixels) {
     const Tag<Lane> d;
@@ -144,7 +144,7 @@ class RegisterTile {
       keep_as_written(target);
       SYSTOLAB_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        store_first(v + 1 < kVectors ? kLanes : last_lanes, sums_[r][v], target + v * kLanes);
+        store_in_pieces(v + 1 < kVectors ? kLanes : last_lanes, sums_[r][v], target + v * kLanes);
       }
     }
   }
@@ -243,12 +243,18 @@ HWY_INLINE void run_each_tile(TileJob& job) {
   job.prefetch.address = prefetch;
 }
 
+// Not inlined, so that its registers are dealt apart from those of the plain copy below.
+template <typename Step, int kRows, int kVectors>
+HWY_NOINLINE HWY_FLATTEN void run_any_tiles(TileJob& job) {
+  run_each_tile<Step, kRows, kVectors>(job);
+}
+
 template <typename Step, int kRows, int kVectors>
 HWY_FLATTEN void run_tiles(TileJob& job) {
   // Over few channels, the tests around each of AVX2's tiles cost 4%. A copy of the job whose
   // fields are constants lets the compiler drop them.
   constexpr int kTurns = RegisterTile<Step, kRows, kVectors>::kTurns;
-  if constexpr (kHasShortSteps<Step> && kRows * kVectors == 12) {
+  if constexpr (kHasShortSteps<Step> && kRows * kVectors >= 8) {
     if (job.segments.size() == 1 && job.steps % kTurns == 0 && !job.accumulate &&
         job.last_lanes == kLanes) {
       const Segment segment = job.segments[0];
@@ -262,7 +268,7 @@ HWY_FLATTEN void run_tiles(TileJob& job) {
       return;
     }
   }
-  run_each_tile<Step, kRows, kVectors>(job);
+  run_any_tiles<Step, kRows, kVectors>(job);
 }
 
 template <typename Step, int kVectors, int... kRow>

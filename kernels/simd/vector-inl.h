@@ -91,6 +91,27 @@ HWY_INLINE void store_first(int64_t count, Vector<T> vector, T* target) {
 #endif
 }
 
+// The same where `count` is often short, in more code. AMD microcodes AVX2's masked store.
+template <typename T>
+HWY_INLINE void store_in_pieces(int64_t count, Vector<T> vector, T* target) {
+#if SYSTOLAB_X86_BITS == 256
+  if (HWY_LIKELY(count >= kLanes)) return hn::StoreU(vector, Tag<T>(), target);
+  const hn::Full128<T> half;
+  auto rest = hn::LowerHalf(half, vector);
+  if (count & 4) {
+    hn::StoreU(rest, half, target);
+    rest = hn::UpperHalf(half, vector);
+  }
+  if (count & 2) {
+    hn::StoreU(hn::LowerHalf(rest), hn::Full64<T>(), target + (count & 4));
+    rest = hn::ShiftRightLanes<2>(half, rest);
+  }
+  if (count & 1) target[count - 1] = hn::GetLane(rest);
+#else
+  store_first(count, vector, target);
+#endif
+}
+
 // A lane for each element of `source`: floats as they are, bf16 as floats, and int8 as int32.
 HWY_INLINE Vector<float> load_lanes(const float* source) { return hn::LoadU(Tag<float>(), source); }
 HWY_INLINE Vector<float> load_lanes(const uint16_t* source) {
