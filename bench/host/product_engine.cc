@@ -12,7 +12,6 @@
 #include "base/system/console.h"
 #include "base/text/numbers.h"
 #include "bench/host/host.h"
-#include "kernels/host/cpu.h"
 #include "kernels/host/simd_target.h"
 #include "kernels/libraries.h"
 #include "kernels/peak.h"
@@ -87,7 +86,7 @@ ProductEngine::ProductEngine(const EngineRequest& request)
 
 bool ProductEngine::has_kernel_for(const Precision& floats) const {
   return floats == kF32Precision ||
-         (floats == precision_of(DType::kBf16) && implementation_.takes_bf16 && has_bf16());
+         (floats == precision_of(DType::kBf16) && implementation_.takes_bf16);
 }
 
 Precision ProductEngine::check_precision(const Precision& precision) const {

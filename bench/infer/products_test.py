@@ -363,6 +363,13 @@ def test_an_f16_model_rounds_each_result(systolab, model, impl):
     assert systolab.results("sim", "model.onnx")["totals"][0]["dtype"] == "f16"
 
 
+@pytest.mark.parametrize("impl", ["direct", "auto", "ws"])
+def test_every_cpu_multiplies_in_bf16_when_asked(model, impl):
+    model.node("MatMul", model.input([1, 2]), np.float32([[1], [3]]))
+    flags = ("--impl", impl, "--dtype", "bf16")
+    assert model.infer(np.float32([[257, 1]]), flags=flags).tolist() == [[259]]
+
+
 def test_a_bf16_model_takes_and_gives_f32(systolab, model):
     bf16 = onnx.TensorProto.BFLOAT16
     model.inputs.append(helper.make_tensor_value_info("x", bf16, [1, 2]))

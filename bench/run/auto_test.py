@@ -1,6 +1,5 @@
 """`auto`, `--epilogue`, bf16 and lists of threads, as a user meets them."""
 
-
 import numpy as np
 import pytest
 

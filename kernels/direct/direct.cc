@@ -1,7 +1,6 @@
 #include "kernels/direct/direct.h"
 
 #include "kernels/direct/kinds.h"
-#include "kernels/direct/sliding/kernels.h"
 #include "kernels/host/cpu.h"
 #include "kernels/simd/through_nhwc.h"
 #include "kernels/simd/widened.h"
@@ -47,6 +46,12 @@ TileKernels small_tiles_for(const ConvProblem& problem) {
   return kernels;
 }
 
+bool gains_by_small_tiles(const ConvProblem& problem) {
+  const TileKernels kernels = kernels_for(problem);
+  return kernels.format == WordFormat::kFloat && kernels.lanes == 8 && problem.shape.taps() == 1 &&
+         problem.shape.k() <= 32;
+}
+
 std::unique_ptr<Convolution> make_dense(const ConvProblem& problem, const TileKernels& kernels,
                                         Blocking blocking = Blocking::kUsual) {
   if (!tiles_need_floats(problem)) return make_dense_direct(problem, kernels, blocking);
@@ -64,9 +69,7 @@ std::unique_ptr<Convolution> make_in_place(const ConvProblem& problem) {
   if (auto sliding = make_sliding_down_planes(problem)) return sliding;
   if (auto groupwise = make_groupwise_direct(problem, kernels.lanes)) return groupwise;
   if (auto planar = make_planar_direct(problem, kernels.lanes)) return planar;
-  const bool gains_by_small_tiles = kernels.format == WordFormat::kFloat && kernels.lanes == 8 &&
-                                    problem.shape.taps() == 1 && problem.shape.k() <= 32;
-  return make_dense(problem, gains_by_small_tiles ? small_tiles_for(problem) : kernels);
+  return make_dense(problem, gains_by_small_tiles(problem) ? small_tiles_for(problem) : kernels);
 }
 
 std::unique_ptr<Convolution> make_in_large_blocks(const ConvProblem& problem) {
@@ -127,7 +130,9 @@ std::vector<KernelVariant> direct_variants(const ConvProblem& problem) {
     if (problem.shape.groups() > 1 || problem.shape.m() == 1) return {{"", make_direct}};
     std::vector<KernelVariant> variants = {{"", make_direct},
                                            {"large blocks", make_in_large_blocks}};
-    if (problem.shape.k() <= 128) variants.push_back({"small tiles", make_in_small_tiles});
+    if (problem.shape.k() <= 128 && !gains_by_small_tiles(problem)) {
+      variants.push_back({"small tiles", make_in_small_tiles});
+    }
     return variants;
   }
   std::vector<KernelVariant> variants = {{"in place", make_in_place},

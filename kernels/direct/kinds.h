@@ -20,6 +20,8 @@ enum class Sliding { kAlongRows, kAcrossChannels };
 std::unique_ptr<Convolution> make_sliding_bands(const ConvProblem& problem, int64_t lanes,
                                                 Sliding way);
 
+bool outgrows_level2(const ConvShape& shape);  // its input as floats, twice over
+
 // Lanes are pixels of a row: the same layers in NCHW, unless they are padded widely. Null for
 // others.
 std::unique_ptr<Convolution> make_sliding_down_planes(const ConvProblem& problem);

@@ -11,6 +11,7 @@
 #include "kernels/simd/widened.h"
 #include "kernels/tensor/lowering/epilogue.h"
 #include "kernels/tensor/lowering/phases.h"
+#include "kernels/tensor/operands/bf16.h"
 #include "kernels/winograd/algorithm.h"
 
 namespace systolab {
@@ -18,8 +19,12 @@ namespace {
 
 class OneDnnKernel : public Convolution {
  public:
-  OneDnnKernel(const ConvProblem& problem, OneDnnMode mode, Formulation formulation)
-      : problem_(problem), mode_(mode), formulation_(std::move(formulation)) {}
+  OneDnnKernel(const ConvProblem& problem, OneDnnMode mode, DType weight_type,
+               Formulation formulation)
+      : problem_(problem),
+        mode_(mode),
+        weight_type_(weight_type),
+        formulation_(std::move(formulation)) {}
 
   ConvInfo info() const override {
     ConvInfo info = {.packed_weight_bytes = Pipeline::packed_weight_bytes(formulation_),
@@ -43,7 +48,11 @@ class OneDnnKernel : public Convolution {
 
   void prepare(const Tensor& weights) override {
     pipeline_.reset();
-    in_onednn([&] { pipeline_.emplace(formulation_, weights, bias_); });
+    // Its own reorder between the float types is very slow without AVX-512.
+    const bool converts = is_float(weights.dtype()) && weights.dtype() != weight_type_;
+    Tensor converted;
+    if (converts) converted = weight_type_ == DType::kBf16 ? to_bf16(weights) : from_bf16(weights);
+    in_onednn([&] { pipeline_.emplace(formulation_, converts ? converted : weights, bias_); });
   }
 
   void run(const Tensor& input, Tensor& output) override {
@@ -63,25 +72,29 @@ class OneDnnKernel : public Convolution {
 
   ConvProblem problem_;
   OneDnnMode mode_;
+  DType weight_type_;
   Formulation formulation_;
   std::optional<Pipeline> pipeline_;
   Tensor bias_;
 };
 
 std::vector<Candidate> onednn_kernels(const ConvProblem& problem, OneDnnMode mode,
-                                      DType arithmetic) {
+                                      Arithmetic arithmetic) {
   const auto algorithm = mode == OneDnnMode::kWinograd ? dnnl::algorithm::convolution_winograd
                                                        : dnnl::algorithm::convolution_direct;
   std::vector<Candidate> kernels;
   for (const Formulation& formulation : formulations_of(problem, algorithm, arithmetic)) {
-    kernels.push_back({[=] { return std::make_unique<OneDnnKernel>(problem, mode, formulation); },
+    kernels.push_back({[=] {
+                         return std::make_unique<OneDnnKernel>(problem, mode, arithmetic.weights,
+                                                               formulation);
+                       },
                        "", formulation.primitive.impl_info_str()});
   }
   return kernels;
 }
 
 std::vector<Candidate> float_kernels(const ConvProblem& problem, OneDnnMode mode,
-                                     DType arithmetic) {
+                                     Arithmetic arithmetic) {
   std::vector<Candidate> kernels = onednn_kernels(problem, mode, arithmetic);
   if (problem.epilogue == Epilogue::kNone || !kernels.empty()) return kernels;
   // Some of its kernels fuse no epilogue.
@@ -94,15 +107,22 @@ std::vector<Candidate> float_kernels(const ConvProblem& problem, OneDnnMode mode
 
 // Its f32 kernels behind our widening or its own reorder, and those that multiply bf16.
 std::vector<Candidate> bf16_kernels(const ConvProblem& problem, OneDnnMode mode) {
-  std::vector<Candidate> kernels = float_kernels(in_floats(problem), mode, DType::kF32);
-  for (Candidate& kernel : kernels) {
-    kernel.make = [=, make = kernel.make] { return widening(problem, make()); };
-  }
-  for (const DType arithmetic : {DType::kF32, DType::kBf16}) {
-    // A reference kernel would lose the trial, and take minutes over it.
-    std::ranges::copy_if(float_kernels(problem, mode, arithmetic), std::back_inserter(kernels),
-                         [](const Candidate& kernel) { return !is_reference(kernel.variant); });
-  }
+  constexpr int64_t kFewPixels = 64;  // for which narrow weights may repay their widening
+  std::vector<Candidate> kernels;
+  const auto add = [&](const ConvProblem& given, Arithmetic arithmetic) {
+    for (Candidate& kernel : float_kernels(given, mode, arithmetic)) {
+      // A reference kernel would lose the trial, and take minutes over it.
+      if (!kernels.empty() && is_reference(kernel.variant)) continue;
+      if (given.dtype != problem.dtype) {
+        kernel.make = [=, make = kernel.make] { return widening(problem, make()); };
+      }
+      kernels.push_back(kernel);
+    }
+  };
+  add(in_floats(problem), {DType::kF32});
+  if (problem.shape.m() <= kFewPixels) add(in_floats(problem), {DType::kF32, DType::kBf16});
+  add(problem, {DType::kF32});
+  add(problem, {DType::kBf16});
   return kernels;
 }
 
@@ -132,17 +152,18 @@ std::vector<Candidate> onednn_candidates(const ConvProblem& problem, OneDnnMode 
         {[=] { return followed_by_epilogue(problem, in_phases(bare, make_phase)); }, "", "phases"});
   }
   if (is_float(problem.dtype)) {
-    const auto& kernels = problem.dtype == DType::kBf16 ? bf16_kernels(problem, mode)
-                                                        : float_kernels(problem, mode, DType::kF32);
+    const auto& kernels = problem.dtype == DType::kBf16
+                              ? bf16_kernels(problem, mode)
+                              : float_kernels(problem, mode, {DType::kF32});
     std::ranges::copy(kernels, std::back_inserter(candidates));
   } else {
-    for (Candidate& kernel : onednn_kernels(channel_slice_of(bare), mode, DType::kF32)) {
+    for (Candidate& kernel : onednn_kernels(channel_slice_of(bare), mode, {DType::kF32})) {
       kernel.make = [=, make = kernel.make] {
         return followed_by_epilogue(problem, exact_from_float_sums(bare, make));
       };
       candidates.push_back(kernel);
     }
-    for (Candidate& kernel : onednn_kernels(problem, mode, DType::kI8)) {
+    for (Candidate& kernel : onednn_kernels(problem, mode, {DType::kI8})) {
       kernel.make = [=, make = kernel.make] { return exact_from_float_results(problem, make()); };
       kernel.is_allowed = [=, make = kernel.make] { return is_exact_at_worst(problem, *make()); };
       candidates.push_back(kernel);

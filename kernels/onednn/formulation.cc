@@ -66,7 +66,7 @@ class FormulationList {
     attributes_.set_post_ops(steps);
   }
 
-  void add_convolutions(const ConvParams& p, dnnl::algorithm algorithm, DType arithmetic) {
+  void add_convolutions(const ConvParams& p, dnnl::algorithm algorithm, Arithmetic arithmetic) {
     const ConvShape shape(p);
     // Where both layouts are the same bytes, oneDNN lists other kernels for each but caches them
     // under one key, and would run one kernel on another's packed weights. So only one is asked
@@ -83,10 +83,11 @@ class FormulationList {
       weights.insert(weights.begin(), p.groups);
     }
     constexpr std::array kRowMajor = {Format::abcd, Format::abcde, Format::abcdef};
-    const Formulation plain = {.input = {shape.input_dims(Layout::kNchw), operands_, ours},
-                               .weights = {weights, operands_, kRowMajor[weights.size() - 4]},
-                               .output = {shape.output_dims(Layout::kNchw), sums_, ours},
-                               .bias = bias_of({p.filters}, Format::a)};
+    const Formulation plain = {
+        .input = {shape.input_dims(Layout::kNchw), operands_, ours},
+        .weights = {weights, weights_type(arithmetic), kRowMajor[weights.size() - 4]},
+        .output = {shape.output_dims(Layout::kNchw), sums_, ours},
+        .bias = bias_of({p.filters}, Format::a)};
     for (const Format format : {ours, Format::any, channels_last}) {
       if (p.transposed) {
         add_windowed<dnnl::deconvolution_forward>(
@@ -98,26 +99,27 @@ class FormulationList {
   }
 
   // For a plain 1x1 layer in NHWC.
-  void add_products(DType arithmetic) {
+  void add_products(Arithmetic arithmetic) {
     const ConvShape& shape = problem_.shape;
     const int64_t groups = shape.groups(), m = shape.m(), n = shape.n(), k = shape.k();
     const Formulation batched = {.input = {{groups, m, k}, operands_, Format::bac},
-                                 .weights = {{groups, k, n}, operands_, Format::acb},
+                                 .weights = {{groups, k, n}, weights_type(arithmetic), Format::acb},
                                  .output = {{groups, m, n}, sums_, Format::bac},
                                  .bias = bias_of({groups, 1, n}, Format::abc)};
     const Format format = groups == 1 ? Format::abc : Format::bac;
-    add_each_kernel<dnnl::matmul>(batched, as(batched.input, arithmetic, format),
-                                  as(batched.weights, arithmetic, Format::any), batched.bias,
-                                  as(batched.output, output_dtype(arithmetic), format));
+    add_each_kernel<dnnl::matmul>(batched, as(batched.input, arithmetic.input, format),
+                                  as(batched.weights, arithmetic.weights, Format::any),
+                                  batched.bias,
+                                  as(batched.output, output_dtype(arithmetic.input), format));
     if (groups > 1) return;
     const Formulation single = {.input = {{m, k}, operands_, Format::ab},
-                                .weights = {{n, k}, operands_, Format::ab},
+                                .weights = {{n, k}, weights_type(arithmetic), Format::ab},
                                 .output = {{m, n}, sums_, Format::ab},
                                 .bias = bias_of({n}, Format::a)};
     add_each_kernel<dnnl::inner_product_forward>(
-        single, dnnl::prop_kind::forward_inference, as(single.input, arithmetic, Format::ab),
-        as(single.weights, arithmetic, Format::any), single.bias,
-        as(single.output, output_dtype(arithmetic), Format::ab));
+        single, dnnl::prop_kind::forward_inference, as(single.input, arithmetic.input, Format::ab),
+        as(single.weights, arithmetic.weights, Format::any), single.bias,
+        as(single.output, output_dtype(arithmetic.input), Format::ab));
   }
 
   // The slow general kernels stay only if there is nothing else of their type.
@@ -131,13 +133,17 @@ class FormulationList {
     return {dims_of(plain), onednn_type(dtype), format};
   }
 
+  DataType weights_type(Arithmetic arithmetic) const {
+    return is_float(problem_.dtype) ? onednn_type(arithmetic.weights) : operands_;
+  }
+
   Desc bias_of(const Dims& dims, Format format) const {
     return problem_.epilogue == Epilogue::kNone ? Desc() : Desc(dims, sums_, format);
   }
 
   template <typename Primitive>
   void add_windowed(const Formulation& plain, const ConvShape& shape, dnnl::algorithm algorithm,
-                    DType arithmetic, Format format) {
+                    Arithmetic arithmetic, Format format) {
     const ConvParams& p = shape.params();
     Dims strides, gaps, before, after;
     for (const AxisKeys& keys : std::span(kAxisKeys).last(shape.is_3d() ? 3 : 2)) {
@@ -146,10 +152,11 @@ class FormulationList {
       before.push_back(p.*keys.pad_before);
       after.push_back(p.*keys.pad_after - p.*keys.output_pad);
     }
-    add_each_kernel<Primitive>(
-        plain, dnnl::prop_kind::forward_inference, algorithm, as(plain.input, arithmetic, format),
-        as(plain.weights, arithmetic, Format::any), plain.bias,
-        as(plain.output, output_dtype(arithmetic), format), strides, gaps, before, after);
+    add_each_kernel<Primitive>(plain, dnnl::prop_kind::forward_inference, algorithm,
+                               as(plain.input, arithmetic.input, format),
+                               as(plain.weights, arithmetic.weights, Format::any), plain.bias,
+                               as(plain.output, output_dtype(arithmetic.input), format), strides,
+                               gaps, before, after);
   }
 
   template <typename Primitive, typename... Arguments>
@@ -235,7 +242,7 @@ int winograd_tile_of(const Formulation& formulation) {
 }
 
 std::vector<Formulation> formulations_of(const ConvProblem& problem, dnnl::algorithm algorithm,
-                                         DType arithmetic) {
+                                         Arithmetic arithmetic) {
   const ConvShape& shape = problem.shape;
   const bool is_product = algorithm == dnnl::algorithm::convolution_direct &&
                           problem.layout == Layout::kNhwc && is_plain_pointwise(shape);

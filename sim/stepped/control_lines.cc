@@ -1,5 +1,7 @@
 #include "sim/stepped/control_lines.h"
 
+#include "sim/stepped/shares.h"
+
 namespace systolab {
 namespace {
 
@@ -10,10 +12,18 @@ void forget_before(std::vector<Ticks>& spans, int64_t tick) {
 
 }  // namespace
 
-ControlLines::ControlLines(const Mapping& mapping, int64_t lanes)
-    : rows(mapping.rows),
-      history(history_of(mapping, lanes)),
-      in_time(mapping.in_time),
+// Threads meet after each batch, and its ends are slow to step, but every column keeps its waves.
+int64_t ControlLines::max_ticks_of(const ScheduledLayer& layer) {
+  constexpr int64_t kLeast = 128, kMost = 2048, kWaveValues = 1 << 21;
+  const int64_t columns = Shares(layer).arrays() * layer.mapping.cols;
+  return std::clamp(kWaveValues / columns / layer.mapping.sparsity.block, kLeast, kMost);
+}
+
+ControlLines::ControlLines(const ScheduledLayer& layer, int64_t lanes)
+    : rows(layer.mapping.rows),
+      history(history_of(layer.mapping, lanes)),
+      max_ticks(max_ticks_of(layer)),
+      in_time(layer.mapping.in_time),
       shift_steps(static_cast<size_t>(line_length()), kNoSignal),
       exchange_rows(shift_steps),
       shifts{kNever},

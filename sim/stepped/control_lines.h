@@ -27,14 +27,13 @@ struct StepRange {
 
 // Each delay line is the `history` values that are still in the array, then those of a batch.
 struct ControlLines {
-  static constexpr int64_t kMaxTicks = 2048;  // in a batch; threads meet this seldom
+  ControlLines(const ScheduledLayer& layer, int64_t lanes);
 
-  ControlLines(const Mapping& mapping, int64_t lanes);
-
+  static int64_t max_ticks_of(const ScheduledLayer& layer);  // in a batch
   static int64_t history_of(const Mapping& mapping, int64_t lanes) {
     return mapping.rows + round_up(mapping.cols, lanes);
   }
-  int64_t line_length() const { return history + kMaxTicks; }
+  int64_t line_length() const { return history + max_ticks; }
 
   void start_batch(std::span<const ColumnControl> controls, const std::deque<Pass>& passes);
   template <typename T>
@@ -42,7 +41,7 @@ struct ControlLines {
     std::memmove(line, line + last_count, static_cast<size_t>(history) * sizeof(T));
   }
 
-  int64_t rows, history;
+  int64_t rows, history, max_ticks;
   Axis in_time;
   Ticks batch{0, 0};
   int64_t last_count = 0;  // of the batch before

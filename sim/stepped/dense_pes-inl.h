@@ -177,7 +177,7 @@ void advance_dense_strips(const StripStep& step) {
     // Each wave of a load stops a row higher than the one before.
     const auto end_of_shift = [&](Interval waves) {
       if (HoldsSums) return rows.end;
-      return std::min(rows.end, top + shifts.last_end(waves.end, waves.begin) - waves.begin);
+      return std::min(rows.end, top + shifts.last_end(waves) - waves.begin);
     };
     for (int64_t wave = 1 - rows.end - (step.strip_count - 1) * lanes; wave < step.ticks - top;) {
       int64_t until = step.ticks - top;

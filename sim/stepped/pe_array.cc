@@ -24,7 +24,7 @@ PeArray<T>::PeArray(const ScheduledLayer& layer, const PeKernel& kernel,
       inputs_on_top_(mapping_.on_cols == kMAxis),
       left_lines_(static_cast<size_t>(mapping_.rows * planes_.left * controls.line_length())) {
   const auto vectors = [&](int64_t count) { return Tensor(dtype_of<T>(), {count, kernel.lanes}); };
-  const int64_t waves = mapping_.rows + ControlLines::kMaxTicks;
+  const int64_t waves = mapping_.rows + controls.max_ticks;
   for (int64_t col = 0; col < mapping_.cols; col += kernel.lanes) {
     strips_.push_back({vectors(mapping_.rows * planes_.held), vectors(mapping_.rows * planes_.held),
                        vectors(planes_.down * waves), vectors(planes_.held * waves),
@@ -36,10 +36,11 @@ template <typename T>
 int64_t PeArray<T>::state_bytes(const ScheduledLayer& layer, const PeKernel& kernel) {
   const Mapping& mapping = layer.mapping;
   const Planes planes(layer);
-  const int64_t lines = (mapping.rows * planes.left + 2) *
-                        (ControlLines::history_of(mapping, kernel.lanes) + ControlLines::kMaxTicks);
-  const int64_t column = 2 * mapping.rows * planes.held +
-                         (mapping.rows + ControlLines::kMaxTicks) * (planes.down + planes.held);
+  const int64_t ticks = ControlLines::max_ticks_of(layer);
+  const int64_t lines =
+      (mapping.rows * planes.left + 2) * (ControlLines::history_of(mapping, kernel.lanes) + ticks);
+  const int64_t column =
+      2 * mapping.rows * planes.held + (mapping.rows + ticks) * (planes.down + planes.held);
   return (lines + round_up(mapping.cols, kernel.lanes) * column) * static_cast<int64_t>(sizeof(T));
 }
 

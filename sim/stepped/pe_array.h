@@ -56,7 +56,7 @@ class PeArray {
   void feed_top(Strip& strip, const FedPass& pass);
   void load_blocks(Strip& strip, const FedPass& pass);
   int64_t wave_at(int64_t wave) const { return (mapping_.rows + wave) * kernel_.lanes; }
-  int64_t stream_plane_stride() const { return wave_at(ControlLines::kMaxTicks); }
+  int64_t stream_plane_stride() const { return wave_at(controls_.max_ticks); }
 
   const ScheduledLayer& layer_;
   const Mapping& mapping_;

@@ -11,10 +11,10 @@ PeGrid<T>::PeGrid(const ScheduledLayer& layer, const PeKernel& kernel, DataPath&
       data_(data),
       threads_(threads),
       shares_(layer),
-      controls_(mapping_, kernel.lanes) {
+      controls_(layer, kernel.lanes) {
   arrays_.reserve(static_cast<size_t>(shares_.arrays()));
   while (std::ssize(arrays_) < shares_.arrays()) arrays_.emplace_back(layer, kernel, controls_);
-  const Dims joined{shares_.team_size() > 1 ? ControlLines::kMaxTicks : 0, kernel.lanes};
+  const Dims joined{shares_.team_size() > 1 ? controls_.max_ticks : 0, kernel.lanes};
   for (int64_t first = 0; first < shares_.arrays(); first += shares_.team_size()) {
     for (int64_t col = 0; col < mapping_.cols; col += kernel.lanes) {
       Accumulators<T> accumulators(layer, kernel, col);
@@ -39,7 +39,8 @@ int64_t PeGrid<T>::state_bytes(const ScheduledLayer& layer, const PeKernel& kern
   return checked_sum(
       {checked_product({shares.arrays(), PeArray<T>::state_bytes(layer, kernel)}, kWhat),
        checked_product({shares.teams(), Accumulators<T>::state_bytes(layer, kernel)}, kWhat),
-       checked_product({shares.teams(), joined, ControlLines::kMaxTicks, sizeof(T)}, kWhat)},
+       checked_product({shares.teams(), joined, ControlLines::max_ticks_of(layer), sizeof(T)},
+                       kWhat)},
       kWhat);
 }
 

@@ -23,7 +23,8 @@ class SteppedEngine final : public SteppedArray {
         data_(problem, layer_, room, kernel_.lanes) {}
 
   ConvInfo info() const override {
-    const int64_t ticks_held = ControlLines::kMaxTicks + Sequencer::settle_ticks(mapping());
+    const int64_t ticks_held =
+        ControlLines::max_ticks_of(layer_) + Sequencer::settle_ticks(mapping());
     return {.packed_weight_bytes = data_.weight_bytes(),
             .workspace_bytes = checked_sum(
                 {data_.workspace_bytes(ticks_held), PeGrid<T>::state_bytes(layer_, kernel_)},
@@ -69,7 +70,8 @@ class SteppedEngine final : public SteppedArray {
     Machine(SteppedEngine& engine, const Tensor& input, Tensor* output)
         : data(engine.data_),
           sequencer(engine.layer_, {.mover = &data}),
-          pes(engine.layer_, engine.kernel_, data, engine.problem_.threads) {
+          pes(engine.layer_, engine.kernel_, data, engine.problem_.threads),
+          controls(static_cast<size_t>(ControlLines::max_ticks_of(engine.layer_))) {
       data.begin_run(input, output, [this] { catch_up(); });
     }
 
@@ -100,7 +102,7 @@ class SteppedEngine final : public SteppedArray {
     DataPath& data;
     Sequencer sequencer;
     PeGrid<T> pes;
-    std::array<ColumnControl, ControlLines::kMaxTicks> controls;
+    std::vector<ColumnControl> controls;
     size_t pending = 0;
   };
 

@@ -156,6 +156,17 @@ TEST(SteppedArray, EqualsReferenceAndModelOnTallAndWideArraysOnEveryTarget) {
   hwy::SetSupportedTargetsForTest(0);
 }
 
+TEST(SteppedArray, ManyColumnsKeepShortStreams) {
+  SteppedCase c{.tester = ConvTester().size(128, 128).channels(16).filters(2),
+                .design = {{.rows = 4, .cols = 1024, .skip_sparsity = true}, kDataflows[2]},
+                .sparsity = {1, 16}};
+  c.design.hardware.arrays = 16;
+  const auto array = make_stepped_array(c.problem(), c.design.hardware, c.design.dataflow);
+  EXPECT_LT(array->info().workspace_bytes, 200 << 20);
+  c.design.hardware.arrays = 2;
+  check_against_model(c);
+}
+
 // A PE that multiplied the whole block by zeros and a weight would give NaN.
 TEST(SteppedArray, APeThatSkipsZerosNeverTouchesTheirInputs) {
   constexpr int64_t kPixels = 5, kTaps = 14;

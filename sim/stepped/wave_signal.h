@@ -16,9 +16,9 @@ struct Interval {
 struct WaveSignal {
   // Waves are asked about in order. Lowers `until` to where the answer may change.
   bool is_on(int64_t wave, int64_t& until) {
-    while (span->first + span->count + end <= wave) ++span;
+    while (end_of(*span) <= wave) ++span;
     const bool on = span->first + begin <= wave;
-    until = std::min(until, span->first + (on ? span->count + end : begin));
+    until = std::min(until, on ? end_of(*span) : span->first + begin);
     return on;
   }
 
@@ -30,13 +30,15 @@ struct WaveSignal {
     }
   }
 
-  // Of the last span that begins before `wave`; at least `least`.
-  int64_t last_end(int64_t wave, int64_t least) const {
-    for (const Ticks* next = span; next->first + begin < wave; ++next) {
-      least = std::max(least, next->first + next->count + end);
-    }
-    return least;
+  // Of the last span that meets `waves`, or else their beginning.
+  int64_t last_end(Interval waves) {
+    while (end_of(*span) <= waves.begin) ++span;
+    int64_t last = waves.begin;
+    for (const Ticks* next = span; next->first + begin < waves.end; ++next) last = end_of(*next);
+    return last;
   }
+
+  int64_t end_of(Ticks ticks) const { return ticks.first + ticks.count + end; }
 
   const Ticks* span;
   int64_t begin, end;

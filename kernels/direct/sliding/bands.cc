@@ -2,6 +2,7 @@
 #include "base/checked.h"
 #include "kernels/direct/kinds.h"
 #include "kernels/direct/sliding/kernels.h"
+#include "kernels/host/cpu.h"
 #include "kernels/host/simd_target.h"
 #include "kernels/host/threads.h"
 
@@ -76,6 +77,10 @@ class SlidingBands : public Convolution {
 };
 
 }  // namespace
+
+bool outgrows_level2(const ConvShape& shape) {
+  return shape.input_pixels() > 2 * cache_sizes().level2 / kWordBytes / shape.params().channels;
+}
 
 std::unique_ptr<Convolution> make_sliding_bands(const ConvProblem& problem, int64_t lanes,
                                                 Sliding way) {

@@ -1,6 +1,5 @@
 #include "kernels/direct/sliding/kernels.h"
 
-#include "kernels/host/cpu.h"
 #include "kernels/tensor/operands/bf16.h"
 
 namespace systolab {
@@ -10,10 +9,6 @@ bool slides(const ConvShape& shape) {
   return p.channels == p.groups && p.filters == p.groups && p.kernel_h == kSlidingSide &&
          p.kernel_w == kSlidingSide && p.dilation_h == 1 && p.dilation_w == 1 &&
          p.stride_h == p.stride_w && p.stride_w <= 2;
-}
-
-bool outgrows_level2(const ConvShape& shape) {
-  return shape.input_pixels() > 2 * cache_sizes().level2 / kWordBytes / shape.params().channels;
 }
 
 Tensor sliding_weights(const Tensor& weights, int64_t lanes) {

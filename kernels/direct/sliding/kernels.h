@@ -14,7 +14,6 @@ inline constexpr int kSlidingSide = 3;
 inline constexpr int kMaxBandRows = 4;
 
 bool slides(const ConvShape& shape);  // depthwise 3x3, of stride 1 or 2
-bool outgrows_level2(const ConvShape& shape);
 
 Tensor sliding_weights(const Tensor& weights, int64_t lanes);  // floats, as [vector][tap][lane]
 
