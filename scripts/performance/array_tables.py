@@ -1,6 +1,9 @@
 """The stepped array's speed, beside oneDNN and SCALE-Sim."""
 
+from statistics import median
+
 from . import scalesim_peer
+from .duel_tables import RUNS
 from .markdown import milliseconds, ratio, table
 from .runner import Run, Runner
 
@@ -31,11 +34,12 @@ def stepped(runner: Runner) -> str:
 
 
 def beside_scalesim(runner: Runner, layers: str) -> str:
-    run = runner("run", "resnet18", "--filter", layers, "--impl", ",".join(DATAFLOWS))
+    command = ("run", "resnet18", "--filter", layers, "--impl", ",".join(DATAFLOWS))
+    runs = [runner(*command, "--seed", str(seed + 1)) for seed in range(RUNS)]
     rows = []
     for dataflow in DATAFLOWS:
-        ours = run.total_ns(dataflow)
-        peer = sum(row["repeat"] * scalesim_peer.time_ns(row) for row in run.rows(dataflow))
+        ours = median(run.total_ns(dataflow) for run in runs)
+        peer = sum(row["repeat"] * scalesim_peer.time_ns(row) for row in runs[0].rows(dataflow))
         cells = [f"{peer / 1e9:.1f} s", milliseconds(ours), f"{peer / ours:,.0f}x"]
         rows.append([f"`{dataflow}`", *cells])
     header = ["", f"SCALE-Sim {scalesim_peer.VERSION}", "Stepped array", "Speed"]

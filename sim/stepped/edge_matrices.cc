@@ -13,6 +13,7 @@ namespace {
 
 // Small enough that the lines read and the lines written all stay in the first cache.
 constexpr int64_t kBlockPixels = 64, kBlockChannels = 16, kBlockPlaces = 16, kBlockFilters = 256;
+constexpr int kNeighbours = 4;
 constexpr int64_t kLeastThreadedValues = 1 << 15;
 
 // Unsigned, so that one comparison finds the padding on both sides, and points there may wrap.
@@ -28,12 +29,30 @@ struct WindowCorner : InputPlace {
   int64_t first_tap;
 };
 
+// Pixels that lie side by side in `target` are stored as vectors.
+template <int AtOnce, typename Operand, typename Wide>
+void copy_to_neighbours(const Operand* const* sources, int64_t first, Wide* target,
+                        int64_t channel_stride) {
+  Wide values[AtOnce][kNeighbours];
+  for (int pixel = 0; pixel < kNeighbours; ++pixel) {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
+    for (int c = 0; c < AtOnce; ++c) values[c][pixel] = sources[pixel][first + c];
+  }
+  for (int c = 0; c < AtOnce; ++c) std::copy_n(values[c], kNeighbours, target + c * channel_stride);
+}
+
 // `count` channels from `first` on, of each pixel's source.
 template <int AtOnce, typename Operand, typename Wide>
-void copy_channels(std::span<const WindowCorner> corners, const Operand* const* sources,
-                   int64_t first, int64_t count, Wide* target, int64_t channel_stride) {
+void copy_channels(std::span<const WindowCorner> corners, bool are_neighbours,
+                   const Operand* const* sources, int64_t first, int64_t count, Wide* target,
+                   int64_t channel_stride) {
   for (; count >= AtOnce; count -= AtOnce, first += AtOnce, target += AtOnce * channel_stride) {
-    for (size_t pixel = 0; pixel < corners.size(); ++pixel) {
+    size_t pixel = 0;
+    for (; are_neighbours && pixel + kNeighbours <= corners.size(); pixel += kNeighbours) {
+      copy_to_neighbours<AtOnce>(sources + pixel, first, target + corners[0].first_tap + pixel,
+                                 channel_stride);
+    }
+    for (; pixel < corners.size(); ++pixel) {
       const Operand* source = sources[pixel] + first;
       Wide* out = target + corners[pixel].first_tap;
       // NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters
@@ -41,7 +60,8 @@ void copy_channels(std::span<const WindowCorner> corners, const Operand* const* 
     }
   }
   if constexpr (AtOnce > 1) {
-    copy_channels<AtOnce - 1>(corners, sources, first, count, target, channel_stride);
+    copy_channels<AtOnce - 1>(corners, are_neighbours, sources, first, count, target,
+                              channel_stride);
   }
 }
 
@@ -136,8 +156,8 @@ bool EdgeMatrix::gather_windows(const ScheduledLayer& layer, const Tile& tile, i
         const int64_t count = std::min(kBlockChannels, channels - from);
         Wide* to = target + group * group_stride() + from * strides.channel + first * strides.place;
         for (int64_t place = 0; place < places; ++place, to += strides.place) {
-          copy_channels<4>(corners, sources[place].data(), group * channels + from, count, to,
-                           strides.channel);
+          copy_channels<4>(corners, along_ != kKAxis, sources[place].data(),
+                           group * channels + from, count, to, strides.channel);
         }
       }
     }
