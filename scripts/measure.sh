@@ -15,6 +15,8 @@ configure() { cmake -S "$root" --preset release "$@" >&2; }
 build() {
   cmake --build "$root/build/release" --target systolab model_benchmark --parallel "$(nproc)" >&2
 }
+# First, or a new tree would take conda-forge's folder for the system's, and keep its OpenMP.
+configure
 (
   trap 'configure -U"SYSTOLAB_ONEDNN_*" -UCMAKE_EXE_LINKER_FLAGS' EXIT
   # conda-forge's oneDNN needs the newer libstdc++ that lies beside it.
