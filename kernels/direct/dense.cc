@@ -142,7 +142,7 @@ class DenseDirect : public Convolution {
       const TapWindow& window = pixels_.windows()[run.window];
       taps += run.tiles * window.rows.count() * window.columns.count();
     }
-    return taps * words;
+    return taps * words / plan_.step_words();
   }
 
   Prefetch next_weights(const Piece& piece, int64_t chunk, int64_t words) const {

@@ -11,6 +11,7 @@ void pack_chunk(const DensePlan& plan, const Source* filters, int64_t panel, Ind
   const ConvShape& shape = plan.problem.shape;
   const ConvParams& p = shape.params();
   const int64_t per_word = channels_per_word(plan.kernels.format);
+  const int64_t per_step = per_word * plan.step_words();
   const int64_t row_size = plan.row_bytes(panel) / static_cast<int64_t>(sizeof(Packed));
   const DensePlan::RowSteps steps = plan.row_steps(words.count());
   const int64_t filter_count = plan.panels.filters(panel);
@@ -18,12 +19,12 @@ void pack_chunk(const DensePlan& plan, const Source* filters, int64_t panel, Ind
   const int64_t end = std::min(shape.group_channels(), words.end * per_word);
   for (int64_t channel = words.begin * per_word; channel < end; ++channel) {
     const Source* tap = filters + channel * plan.taps();
-    Packed* first_tap =
-        chunk + (channel / per_word - words.begin) * steps.word * row_size + channel % per_word;
+    const int64_t word = channel / per_step * plan.step_words() - words.begin;
+    Packed* first_tap = chunk + word * steps.word * row_size + channel % per_step;
     for (int64_t y = 0; y < p.kernel_h; ++y) {
       for (int64_t x = 0; x < p.kernel_w; ++x, ++tap) {
         Packed* row = first_tap + (y * steps.tap_row + x * steps.tap_column) * row_size;
-        for (int64_t f = 0; f < filter_count; ++f) row[f * per_word] = Packed{tap[f * k]};
+        for (int64_t f = 0; f < filter_count; ++f) row[f * per_step] = Packed{tap[f * k]};
       }
     }
   }

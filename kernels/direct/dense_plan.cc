@@ -45,7 +45,7 @@ DensePlan::DensePlan(const ConvProblem& conv, const TileKernels& tile_kernels, B
   const ConvParams& p = conv.shape.params();
   input = activation_strides(conv.layout, group_words * p.groups, p.height, p.width);
   const bool row_of_taps_is_contiguous = input.column * p.dilation_w == group_words * input.channel;
-  columns_innermost = !row_of_taps_is_contiguous && group_words < p.kernel_w;
+  columns_innermost = step_words() == 1 && !row_of_taps_is_contiguous && group_words < p.kernel_w;
   weights_stay_cached = packed_bytes() <= cache_sizes().level2 / 2;
   // Up to twice the cache, fetching the output ahead gains too little to pay for itself.
   output_stays_cached = conv.layout == Layout::kNchw || blocking == Blocking::kLarge ||
@@ -112,8 +112,8 @@ void DensePlan::walk(const TapWindow& window, int64_t words_in_chunk, int64_t pa
     }
   }
   job.segments = segments;
-  job.steps = inner.count;
-  job.input_step_bytes = inner.input_step * kWordBytes;
+  job.steps = inner.count / step_words();
+  job.input_step_bytes = inner.input_step * step_words() * kWordBytes;
 }
 
 }  // namespace systolab

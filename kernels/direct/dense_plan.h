@@ -20,7 +20,8 @@ enum class Blocking { kUsual, kLarge };
 struct DensePlan {
   DensePlan(const ConvProblem& conv, const TileKernels& tile_kernels, Blocking blocking);
 
-  // Packed weights are [group][panel][chunk][row][filter], with a row for each tap and word.
+  // Packed weights are [group][panel][chunk][row][filter], with a row for each tap and word. The
+  // rows of one step are interleaved, a word at a time.
   int64_t packed_bytes() const;
   int64_t row_bytes(int64_t panel) const;
   int64_t chunk_offset_bytes(int64_t group, int64_t panel, int64_t first_word) const;
@@ -34,6 +35,7 @@ struct DensePlan {
             std::vector<Segment>& segments, TileJob& job) const;
 
   bool converts_input() const;  // to words, since they are not how it lies
+  int64_t step_words() const { return words_per_step(kernels.form); }
   int64_t taps() const { return problem.shape.params().kernel_h * problem.shape.params().kernel_w; }
 
   ConvProblem problem;

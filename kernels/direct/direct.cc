@@ -52,6 +52,19 @@ bool gains_by_small_tiles(const ConvProblem& problem) {
          problem.shape.k() <= 32;
 }
 
+TileKernels two_word_tiles_for(const ConvProblem& problem) {
+  return tile_kernels(word_format_for(problem), TileForm::kTwoWords);
+}
+
+// Where the usual tile would be one or two vectors wide, or leave half of one of a few empty.
+bool gains_by_two_words(const ConvProblem& problem) {
+  const TileKernels kernels = two_word_tiles_for(problem);
+  const int64_t words = ceil_div(problem.shape.group_channels(), channels_per_word(kernels.format));
+  const int64_t vectors = ceil_div(problem.shape.n(), kernels.lanes);
+  return kernels.form == TileForm::kTwoWords && problem.layout == Layout::kNhwc && words % 2 == 0 &&
+         words * problem.shape.taps() >= 8 && (vectors <= 4 || (vectors % 2 == 1 && vectors < 16));
+}
+
 std::unique_ptr<Convolution> make_dense(const ConvProblem& problem, const TileKernels& kernels,
                                         Blocking blocking = Blocking::kUsual) {
   if (!tiles_need_floats(problem)) return make_dense_direct(problem, kernels, blocking);
@@ -69,17 +82,14 @@ std::unique_ptr<Convolution> make_in_place(const ConvProblem& problem) {
   if (auto sliding = make_sliding_down_planes(problem)) return sliding;
   if (auto groupwise = make_groupwise_direct(problem, kernels.lanes)) return groupwise;
   if (auto planar = make_planar_direct(problem, kernels.lanes)) return planar;
+  if (gains_by_two_words(problem)) return make_dense(problem, two_word_tiles_for(problem));
   return make_dense(problem, gains_by_small_tiles(problem) ? small_tiles_for(problem) : kernels);
 }
 
-std::unique_ptr<Convolution> make_in_large_blocks(const ConvProblem& problem) {
+template <TileKernels (*kTilesFor)(const ConvProblem&), Blocking kBlocking>
+std::unique_ptr<Convolution> make_dense_with(const ConvProblem& problem) {
   const ConvProblem plain = in_nhwc_if_alike(problem);
-  return make_dense(plain, kernels_for(plain), Blocking::kLarge);
-}
-
-std::unique_ptr<Convolution> make_in_small_tiles(const ConvProblem& problem) {
-  const ConvProblem plain = in_nhwc_if_alike(problem);
-  return make_dense(plain, small_tiles_for(plain));
+  return make_dense(plain, kTilesFor(plain), kBlocking);
 }
 
 std::unique_ptr<Convolution> make_reordered(const ConvProblem& problem) {
@@ -88,13 +98,13 @@ std::unique_ptr<Convolution> make_reordered(const ConvProblem& problem) {
 
 template <Blocking kBlocking>
 std::unique_ptr<Convolution> make_pixel_lanes(const ConvProblem& problem) {
-  if (tiles_need_floats(problem)) {
+  if (tiles_need_floats(problem) ||
+      (problem.dtype == DType::kBf16 && !is_plain_pointwise(problem.shape))) {
     auto kernel = make_pixel_lanes<kBlocking>(in_floats(problem));
     return kernel ? widening(problem, std::move(kernel)) : nullptr;
   }
-  const bool is_f32 = problem.dtype == DType::kF32;
-  return make_planar_pointwise(
-      problem, is_f32 ? tile_kernels(WordFormat::kFloatInPlace) : kernels_for(problem), kBlocking);
+  return make_pixel_lanes_direct(
+      problem, tile_kernels(word_format_for(problem), TileForm::kInPlace), kBlocking);
 }
 
 }  // namespace
@@ -128,10 +138,14 @@ std::vector<KernelVariant> direct_variants(const ConvProblem& problem) {
               {"across channels", sliding(Sliding::kAcrossChannels)}};
     }
     if (problem.shape.groups() > 1 || problem.shape.m() == 1) return {{"", make_direct}};
-    std::vector<KernelVariant> variants = {{"", make_direct},
-                                           {"large blocks", make_in_large_blocks}};
+    std::vector<KernelVariant> variants = {
+        {"", make_direct}, {"large blocks", make_dense_with<kernels_for, Blocking::kLarge>}};
     if (problem.shape.k() <= 128 && !gains_by_small_tiles(problem)) {
-      variants.push_back({"small tiles", make_in_small_tiles});
+      variants.push_back({"small tiles", make_dense_with<small_tiles_for, Blocking::kUsual>});
+    }
+    if (gains_by_two_words(in_nhwc_if_alike(problem))) {
+      variants.push_back(
+          {"two words, large blocks", make_dense_with<two_word_tiles_for, Blocking::kLarge>});
     }
     return variants;
   }
@@ -139,9 +153,7 @@ std::vector<KernelVariant> direct_variants(const ConvProblem& problem) {
                                          {"reordered", make_reordered}};
   if (!make_pixel_lanes<Blocking::kUsual>(problem)) return variants;
   variants.push_back({"pixel lanes", make_pixel_lanes<Blocking::kUsual>});
-  if (problem.dtype == DType::kF32 || tiles_need_floats(problem)) {
-    variants.push_back({"pixel lanes, large blocks", make_pixel_lanes<Blocking::kLarge>});
-  }
+  variants.push_back({"pixel lanes, large blocks", make_pixel_lanes<Blocking::kLarge>});
   return variants;
 }
 

@@ -25,22 +25,27 @@ HWY_INLINE Part to_part(uint16_t bf16) {
   return bf16;
 }
 
-// From three channels to four, 16 bytes at a time. Returns the first pixel that is left.
+// From three channels to four: each block of 16 bytes is dealt 12, and spaces them out. Returns the
+// first pixel that is left.
 template <typename Source, typename Part>
 int64_t spread_image_channels([[maybe_unused]] const Source* input, IndexRange pixels,
                               [[maybe_unused]] Part* parts) {
 #if HWY_TARGET != HWY_SCALAR
   constexpr int kPixelBytes = 4 * sizeof(Part), kUsedBytes = 3 * sizeof(Part);
-  const hn::Full128<uint8_t> d;
-  uint8_t sources[16];
+  constexpr int64_t kPixels = kLanes * kWordBytes / kPixelBytes;
+  static constexpr int32_t kWords[] = {0, 1, 2, 2, 3, 4, 5, 5, 6, 7, 8, 8, 9, 10, 11, 11};
+  alignas(16) uint8_t sources[16];
   for (int i = 0; i < 16; ++i) {
     sources[i] =
         i % kPixelBytes < kUsedBytes ? i / kPixelBytes * kUsedBytes + i % kPixelBytes : 0x80;
   }
-  const auto order = hn::LoadU(d, sources), flips = hn::Set(d, sizeof(Part) == 1 ? 0x80 : 0);
-  for (; pixels.count() >= 16 / kPixelBytes; pixels.begin += 16 / kPixelBytes) {
+  const Tag<uint8_t> d;
+  const auto dealing = hn::SetTableIndices(Tag<int32_t>(), kWords);
+  const auto order = hn::LoadDup128(d, sources), flips = hn::Set(d, sizeof(Part) == 1 ? 0x80 : 0);
+  for (; pixels.count() >= kPixels; pixels.begin += kPixels) {
     const auto bytes = hn::LoadU(d, reinterpret_cast<const uint8_t*>(input + 3 * pixels.begin));
-    hn::StoreU(hn::Xor(hn::TableLookupBytesOr0(bytes, order), flips), d,
+    const auto dealt = hn::TableLookupLanes(hn::BitCast(Tag<int32_t>(), bytes), dealing);
+    hn::StoreU(hn::Xor(hn::TableLookupBytesOr0(hn::BitCast(d, dealt), order), flips), d,
                reinterpret_cast<uint8_t*>(parts + 4 * pixels.begin));
   }
 #endif

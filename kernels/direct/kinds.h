@@ -29,9 +29,9 @@ std::unique_ptr<Convolution> make_sliding_down_planes(const ConvProblem& problem
 // Lanes are pixels of a row: depthwise layers in NCHW. Null for others.
 std::unique_ptr<Convolution> make_planar_direct(const ConvProblem& problem, int64_t lanes);
 
-// Lanes are pixels of a plane: 1x1 float layers in NCHW, unpadded. Null for others.
-std::unique_ptr<Convolution> make_planar_pointwise(const ConvProblem& problem,
-                                                   const TileKernels& kernels, Blocking blocking);
+// Lanes are pixels of a plane: float layers in NCHW that are 1x1 or have few taps. Null for others.
+std::unique_ptr<Convolution> make_pixel_lanes_direct(const ConvProblem& problem,
+                                                     const TileKernels& kernels, Blocking blocking);
 
 // Weights as the groupwise and planar kernels take them: floats, or each int8 as the int16 pair
 // (w, 0), which multiplies an input that is widened to int32.

@@ -20,12 +20,13 @@ template <typename T, WordFormat kWordFormat>
 struct WholeWordStep {
   using Lane = T;
   static constexpr WordFormat kFormat = kWordFormat;
+  static constexpr TileForm kForm = TileForm::kUsual;
   static constexpr int kRowLimit = kMaxTileRows;
 
   static HWY_INLINE Vector<T> load_weights(const std::byte* source) {
     return hn::LoadU(Tag<T>(), reinterpret_cast<const T*>(source));
   }
-  static HWY_INLINE Vector<T> spread(T input) { return hn::Set(Tag<T>(), input); }
+  static HWY_INLINE Vector<T> as_multiplied(Vector<T> input) { return input; }
   static HWY_INLINE Vector<T> apply(Vector<T> input, Vector<T> weights, Vector<T> sum) {
     if constexpr (SYSTOLAB_X86_BITS == 256 && std::is_same_v<T, float>) {
       add_product(input, weights, sum);
@@ -35,10 +36,45 @@ struct WholeWordStep {
   }
 };
 
+template <typename Step, TileForm kTileForm>
+struct InForm : Step {
+  static constexpr TileForm kForm = kTileForm;
+};
+
+// What depends on how many neighbouring lanes belong to one filter.
+template <typename T, int kWords>
+struct FilterLanes {
+  static HWY_INLINE Vector<T> spread(const std::byte* input) {
+    T word;
+    std::memcpy(&word, input, sizeof word);
+    return hn::Set(Tag<T>(), word);
+  }
+  static HWY_INLINE Vector<T> load_sums(const T* source) { return hn::LoadU(Tag<T>(), source); }
+};
+
+#if SYSTOLAB_X86_BITS == 512
+template <typename T>
+struct FilterLanes<T, 2> {
+  static HWY_INLINE Vector<T> spread(const std::byte* input) {
+    double words;
+    std::memcpy(&words, input, sizeof words);
+    return hn::BitCast(Tag<T>(), hn::Set(Tag<double>(), words));
+  }
+  static HWY_INLINE Vector<T> load_sums(const T* source) {
+    const hn::Half<Tag<T>> half;
+    const auto bits = hn::BitCast(hn::RebindToUnsigned<decltype(half)>(), hn::LoadU(half, source));
+    return hn::BitCast(Tag<T>(), hn::PromoteTo(Tag<uint64_t>(), bits));
+  }
+  static HWY_INLINE Vector<T> add_neighbours(Vector<T> low, Vector<T> high) {
+    return hn::ConcatEven(Tag<T>(), high, low) + hn::ConcatOdd(Tag<T>(), high, low);
+  }
+};
+#endif
+
 // Whether a step is too short to hide the cost of the loops around it.
 template <typename Step>
 inline constexpr bool kHasShortSteps =
-    SYSTOLAB_X86_BITS == 256 && Step::kFormat <= WordFormat::kFloatInPlace;
+    SYSTOLAB_X86_BITS == 256 && Step::kFormat <= WordFormat::kFloatByBf16;
 
 template <typename Step, int kRows, int kVectors>
 class RegisterTile {
@@ -46,7 +82,10 @@ class RegisterTile {
   using Lane = typename Step::Lane;
   // A small tile would wait for its own sums, so its steps take turns on several sets of them.
   static constexpr int kChains = HWY_MAX(1, HWY_MIN(4, 8 / (kRows * kVectors)));
-  static constexpr bool kIsInPlace = Step::kFormat == WordFormat::kFloatInPlace;
+  static constexpr bool kIsInPlace = Step::kForm == TileForm::kInPlace;
+  static constexpr int kWords = words_per_step(Step::kForm);
+  static constexpr int kOutputVectors = (kVectors + kWords - 1) / kWords;
+  using Filters = FilterLanes<Lane, kWords>;
   // Steps in one pass of the loop.
   static constexpr int kTurns = HWY_MAX(kChains, !kHasShortSteps<Step>  ? 1
                                                  : kRows * kVectors < 8 ? 2
@@ -74,7 +113,8 @@ class RegisterTile {
       const Lane* source = job.accumulate ? reinterpret_cast<Lane*>(job.output) + pixels[r].output
                                           : reinterpret_cast<const Lane*>(job.initial);
       SYSTOLAB_UNROLL
-      for (int v = 0; v < kVectors; ++v) sums_[r][v] = hn::LoadU(d, source + v * kLanes);
+      for (int v = 0; v < kVectors; ++v)
+        sums_[r][v] = Filters::load_sums(source + v * kLanes / kWords);
     }
   }
 
@@ -83,7 +123,7 @@ class RegisterTile {
     for (int r = 0; r < kRows; ++r) {
       const std::byte* target = job.output + pixels[r].output * kWordBytes;
       SYSTOLAB_UNROLL
-      for (int64_t byte = 0; byte < kVectors * kLanes * kWordBytes; byte += kCacheLineBytes) {
+      for (int64_t byte = 0; byte < kOutputVectors * kLanes * kWordBytes; byte += kCacheLineBytes) {
         __builtin_prefetch(target + byte);
       }
     }
@@ -129,22 +169,33 @@ class RegisterTile {
       SYSTOLAB_UNROLL
       for (int v = 0; v < kVectors; ++v) sums_[r % kRows][v] += sums_[r][v];
     }
+    if constexpr (kWords == 2) {
+      SYSTOLAB_UNROLL
+      for (int r = 0; r < kRows; ++r) {
+        SYSTOLAB_UNROLL
+        for (int v = 0; v < kVectors; v += 2) {
+          sums_[r][v / 2] =
+              Filters::add_neighbours(sums_[r][v], sums_[r][HWY_MIN(v + 1, kVectors - 1)]);
+        }
+      }
+    }
     if (job.rectifies) {
       SYSTOLAB_UNROLL
       for (int r = 0; r < kRows; ++r) {
         SYSTOLAB_UNROLL
-        for (int v = 0; v < kVectors; ++v) sums_[r][v] = rectified(sums_[r][v]);
+        for (int v = 0; v < kOutputVectors; ++v) sums_[r][v] = rectified(sums_[r][v]);
       }
     }
     Lane* output = reinterpret_cast<Lane*>(job.output);
-    const int64_t last_lanes = job.last_lanes;
+    const int64_t last_lanes = job.last_lanes + (kVectors - 1) % kWords * kLanes / kWords;
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
       Lane* target = output + pixels[r].output;
       keep_as_written(target);
       SYSTOLAB_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        store_in_pieces(v + 1 < kVectors ? kLanes : last_lanes, sums_[r][v], target + v * kLanes);
+      for (int v = 0; v < kOutputVectors; ++v) {
+        store_in_pieces(v + 1 < kOutputVectors ? kLanes : last_lanes, sums_[r][v],
+                        target + v * kLanes);
       }
     }
   }
@@ -198,9 +249,7 @@ class RegisterTile {
     for (int v = 0; v < kVectors; ++v) weights[v] = Step::load_weights(row_ + v * kVectorBytes);
     SYSTOLAB_UNROLL
     for (int r = 0; r < kRows; ++r) {
-      Lane value;
-      std::memcpy(&value, inputs_[r] + offset_, sizeof value);
-      const auto input = Step::spread(value);
+      const auto input = Step::as_multiplied(Filters::spread(inputs_[r] + offset_));
       auto& sums = sums_[chain * kRows + r];
       SYSTOLAB_UNROLL
       for (int v = 0; v < kVectors; ++v) sums[v] = Step::apply(input, weights[v], sums[v]);
@@ -228,7 +277,7 @@ HWY_INLINE void run_each_tile(TileJob& job) {
   uintptr_t prefetch = job.prefetch.address;
   const PixelOffsets* end = job.pixels + job.tiles * kRows;
   for (const PixelOffsets* pixels = job.pixels; pixels != end; pixels += kRows) {
-    if constexpr (Step::kFormat == WordFormat::kFloatInPlace) {
+    if constexpr (Step::kForm == TileForm::kInPlace) {
       TileJob panel = job;
       for (int64_t i = 0; i < job.panels; ++i) {
         uintptr_t ahead = prefetch + i * kPanelBytes;
@@ -281,13 +330,19 @@ void add_tile_kernels(TileKernels& kernels, std::integer_sequence<int, kRow...> 
 // multiply-add needs no product, which on AVX2 makes room for a third vector.
 template <typename Step>
 inline constexpr int kMaxVectors =
-    SYSTOLAB_X86_BITS == 256 && Step::kFormat == WordFormat::kFloat ? 3 : kRegisters / 8;
+    SYSTOLAB_X86_BITS == 256 &&
+            Step::kFormat == WordFormat::kFloat&& Step::kForm == TileForm::kUsual
+        ? 3
+        : kRegisters / 8;
 
 template <typename Step, int kVectors = kMaxVectors<Step>>
 TileKernels tile_kernels_of() {
   if constexpr (kVectors == 0) {
-    return {{.lanes = kLanes, .usual_vectors = kRegisters / 8, .max_vectors = kMaxVectors<Step>},
-            Step::kFormat};
+    return {{.lanes = kLanes / words_per_step(Step::kForm),
+             .usual_vectors = kRegisters / 8,
+             .max_vectors = kMaxVectors<Step>},
+            Step::kFormat,
+            Step::kForm};
   } else {
     constexpr int kRows = HWY_MIN(Step::kRowLimit, kRegisters * 3 / 4 / kVectors);
     TileKernels kernels = tile_kernels_of<Step, kVectors - 1>();

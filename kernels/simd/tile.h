@@ -24,8 +24,7 @@ inline constexpr int kMaxTileVectors = 4;
 
 enum class WordFormat {
   kFloat,
-  kFloatByBf16,   // as kFloat, with weights that are widened as they load: half the traffic
-  kFloatInPlace,  // the weights are not packed: their rows are TileJob::weight_step_bytes apart
+  kFloatByBf16,  // as kFloat, with weights that are widened as they load: half the traffic
   kBf16Pair,
   kInt16Pair,
   kInt8Pair,        // as kInt16Pair, with weights that are widened as they load: half the traffic
@@ -33,8 +32,18 @@ enum class WordFormat {
   kSignedByteQuad,  // the same, but 128 is added as the input loads
 };
 
+enum class TileForm {
+  kUsual,
+  kInPlace,  // the weights are not packed: their rows are TileJob::weight_step_bytes apart
+  // A step takes two neighbouring words, and a filter two lanes, which are added at the end. So few
+  // filters fill more vectors, and each input that is loaded serves twice as many of them.
+  kTwoWords,
+};
+
+constexpr int64_t words_per_step(TileForm form) { return form == TileForm::kTwoWords ? 2 : 1; }
+
 constexpr int64_t channels_per_word(WordFormat format) {
-  if (format <= WordFormat::kFloatInPlace) return 1;
+  if (format <= WordFormat::kFloatByBf16) return 1;
   return format >= WordFormat::kByteQuad ? 4 : 2;
 }
 
@@ -73,7 +82,7 @@ struct TileJob {
   bool output_is_distant;    // from the caches, so a tile fetches its lines before it multiplies
   bool rectifies;            // negative sums are stored as zeros
   bool initial_is_by_row;    // `initial` is then one word for each row, placed as its input is
-  // For kFloatInPlace. Each tile goes along so many panels, which lie side by side in the output.
+  // For kInPlace. Each tile goes along so many panels, which lie side by side in the output.
   int64_t panels, weight_panel_bytes, weight_step_bytes;
   bool weights_are_used_once;  // and come from beyond the level-2 cache
 };
@@ -81,7 +90,7 @@ struct TileJob {
 using TileKernel = void (*)(TileJob&);
 
 struct TileLimits {
-  int64_t lanes;
+  int64_t lanes;  // filters in a vector
   int usual_vectors;
   int max_vectors;  // worth using only if the filters divide into such panels
   std::array<int, kMaxTileVectors + 1> max_rows;  // [vectors]
@@ -89,11 +98,13 @@ struct TileLimits {
 
 struct TileKernels : TileLimits {
   WordFormat format;
+  TileForm form;
   std::array<std::array<TileKernel, kMaxTileRows + 1>, kMaxTileVectors + 1> run;  // [vectors][rows]
 };
 
 // For the SIMD target in use; byte quads only if has_vnni(), and kBf16Pair if has_bf16().
-TileKernels tile_kernels(WordFormat format);
+// The form is kUsual where the one asked for isn't built.
+TileKernels tile_kernels(WordFormat format, TileForm form = TileForm::kUsual);
 
 struct EqualTiles {
   int64_t rows, count;

@@ -44,9 +44,8 @@ struct VnniStep : WholeWordStep<int32_t, WordFormat::kByteQuad> {
 struct SignedVnniStep : VnniStep {
   static constexpr WordFormat kFormat = WordFormat::kSignedByteQuad;
 
-  static HWY_INLINE Vector<int32_t> spread(int32_t input) {
-    const Tag<int32_t> d;
-    return hn::Xor(hn::Set(d, input), hn::BitCast(d, hn::Set(Tag<uint8_t>(), 0x80)));
+  static HWY_INLINE Vector<int32_t> as_multiplied(Vector<int32_t> input) {
+    return hn::Xor(input, hn::BitCast(Tag<int32_t>(), hn::Set(Tag<uint8_t>(), 0x80)));
   }
 };
 #endif
@@ -60,23 +59,32 @@ struct Bf16Step : WholeWordStep<float, WordFormat::kBf16Pair> {
 };
 #endif
 
+// Narrower vectors are filled by few filters as they are.
+template <typename Step>
+TileKernels tile_kernels_in(TileForm form) {
+  if constexpr (SYSTOLAB_X86_BITS == 512) {
+    if (form == TileForm::kTwoWords) return tile_kernels_of<InForm<Step, TileForm::kTwoWords>>();
+  }
+  if constexpr (std::is_same_v<typename Step::Lane, float>) {
+    if (form == TileForm::kInPlace) return tile_kernels_of<InForm<Step, TileForm::kInPlace>>();
+  }
+  return tile_kernels_of<Step>();
+}
+
 }  // namespace
 
-TileKernels select_tile_kernels(WordFormat format) {
+TileKernels select_tile_kernels(WordFormat format, TileForm form) {
   if (format == WordFormat::kFloat) {
-    return tile_kernels_of<WholeWordStep<float, WordFormat::kFloat>>();
-  }
-  if (format == WordFormat::kFloatInPlace) {
-    return tile_kernels_of<WholeWordStep<float, WordFormat::kFloatInPlace>>();
+    return tile_kernels_in<WholeWordStep<float, WordFormat::kFloat>>(form);
   }
   if (format == WordFormat::kFloatByBf16) return tile_kernels_of<FloatByBf16Step>();
   if (format == WordFormat::kInt8Pair) return tile_kernels_of<Int8PairStep>();
 #if SYSTOLAB_X86_BITS >= 256
-  if (format == WordFormat::kByteQuad) return tile_kernels_of<VnniStep>();
-  if (format == WordFormat::kSignedByteQuad) return tile_kernels_of<SignedVnniStep>();
+  if (format == WordFormat::kByteQuad) return tile_kernels_in<VnniStep>(form);
+  if (format == WordFormat::kSignedByteQuad) return tile_kernels_in<SignedVnniStep>(form);
 #endif
 #if SYSTOLAB_X86_BITS == 512
-  if (format == WordFormat::kBf16Pair) return tile_kernels_of<Bf16Step>();
+  if (format == WordFormat::kBf16Pair) return tile_kernels_in<Bf16Step>(form);
 #endif
   return tile_kernels_of<WholeWordStep<int32_t, WordFormat::kInt16Pair>>();
 }
@@ -89,8 +97,8 @@ namespace systolab {
 
 HWY_EXPORT(select_tile_kernels);
 
-TileKernels tile_kernels(WordFormat format) {
-  return HWY_DYNAMIC_DISPATCH(select_tile_kernels)(format);
+TileKernels tile_kernels(WordFormat format, TileForm form) {
+  return HWY_DYNAMIC_DISPATCH(select_tile_kernels)(format, form);
 }
 
 }  // namespace systolab

@@ -1,6 +1,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <iterator>
+#include <string_view>
 
 #include "base/text/numbers.h"
 #include "reports/results/keys.h"
@@ -66,6 +69,26 @@ Table cpu_total_table(const Contest& contest) {
   return table;
 }
 
+// A library may be held back from outside, as OpenBLAS is by OPENBLAS_CORETYPE.
+std::vector<std::string> narrower_target_notes(const Entrants& totals) {
+  constexpr std::array<std::string_view, 6> kWidestFirst = {"AVX3", "AVX2",  "AVX",
+                                                            "SSE4", "SSSE3", "SSE3"};
+  const auto rank = [&](const Row* row) {
+    const std::string target = row != nullptr ? (*row)[kKey.simd_target].value_or("") : "";
+    return std::ranges::find(kWidestFirst, target) - kWidestFirst.begin();
+  };
+  std::vector<std::string> notes;
+  const auto widest = std::ranges::min_element(totals, {}, rank);
+  for (const Row* row : totals) {
+    if (rank(row) == rank(*widest) || rank(row) == std::ssize(kWidestFirst)) continue;
+    notes.push_back(
+        fmt::format("{} ran on {} where {} ran on {}, so their times are no fair comparison.",
+                    (*row)[kKey.impl].value_or(""), kWidestFirst[rank(row)],
+                    (**widest)[kKey.impl].value_or(""), kWidestFirst[rank(*widest)]));
+  }
+  return notes;
+}
+
 }  // namespace
 
 std::string host_text(const Row& row) {
@@ -83,6 +106,7 @@ Sections cpu_sections(const Contest& contest) {
     return !winners_by(layer, kKey.time_ns).empty();
   });
   std::vector<std::string> notes = trouble_notes(contest);
+  if (timed) std::ranges::move(narrower_target_notes(contest.totals), std::back_inserter(notes));
   const std::vector<const Row*> winners = fastest_with_ties(contest.totals);
   const std::string margin = margin_over_the_rest(contest.totals, winners);
   if (winners.size() > 1 || !margin.empty()) {

@@ -94,10 +94,6 @@ void slide(const ConvShape& shape, const Band& given) {
   const int64_t channels = shape.params().channels;
   const int64_t row_size = shape.params().width * channels;
   const int64_t pitch = shape.out_width() * channels;
-  // What each step uses up of the input, and so fetches of the next band's.
-  [[maybe_unused]] constexpr int64_t kStepBytes =
-      kLanes * sizeof(Operand) * kRows * kStride * kStride;
-  [[maybe_unused]] uintptr_t prefetch = band.next_input;
   for (int64_t channel = 0; channel < channels; channel += kLanes) {
     Window<Operand, kStride, kRows> window(band, channel);
     auto* output = reinterpret_cast<SumOf<Operand>*>(band.output) + channel;
@@ -113,12 +109,6 @@ void slide(const ConvShape& shape, const Band& given) {
       if (done < 0) continue;
       window.template store_finished<kHasEpilogue>(band, channel, channels - channel, output + done,
                                                    pitch);
-      // With narrower vectors it costs more than it saves.
-      if constexpr (SYSTOLAB_X86_BITS == 512) {
-        SYSTOLAB_UNROLL
-        for (int64_t byte = 0; byte < kStepBytes; byte += 64) prefetch_to_level2(prefetch + byte);
-        prefetch += kStepBytes;
-      }
     }
   }
 }

@@ -62,8 +62,6 @@ class SlidingBands : public Convolution {
     for (int64_t i = 0; i < (rows - 1) * p.stride_h + kSlidingSide; ++i, ++y) {
       band.input_rows[i] = y >= 0 && y < p.height ? plane + y * row_bytes : zeros_.bytes();
     }
-    const int64_t next = std::max<int64_t>(0, std::min(y, p.height - rows * p.stride_h));
-    band.next_input = reinterpret_cast<uintptr_t>(plane + next * row_bytes);
     kernels_.run[rows](shape, band);
   }
 

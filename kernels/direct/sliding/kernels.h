@@ -22,7 +22,6 @@ struct Band {
   std::array<const std::byte*, kMaxBandRows + 2> input_rows;  // a row of zeros for padding
   const float* weights;
   std::byte* output;
-  uintptr_t next_input;   // the rows that the next band adds, to be prefetched
   const std::byte* bias;  // may be null
   bool rectifies;
   bool input_is_distant;
