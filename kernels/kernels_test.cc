@@ -216,6 +216,29 @@ TEST(Direct, PixelLanesCoverPlanesOfSeveralBlocks) {
   check_every_variant(tester.epilogue(Epilogue::kBiasRelu));
   check_every_variant(tester.stride(2, 1).threads(3));
   check_every_variant(tester.stride(1, 3).threads(1));
+  check_every_variant(tester.stride(1, 1).channels(5).kernel(3, 4).pad(1, 2, 0, 1));
+  check_every_variant(tester.dtype(DType::kBf16).stride(2, 2).threads(3));
+  check_every_variant(tester.stride(1, 1).channels(21).kernel(1, 1).pad(0));
+}
+
+TEST(Direct, FewFiltersOfEveryCountAndType) {
+  for (const DType dtype : {DType::kF32, DType::kBf16, DType::kI8}) {
+    auto tester = ConvTester().dtype(dtype).size(4, 5);
+    for (int64_t filters = 1; filters <= 72; filters += filters < 33 ? 3 : 13) {
+      const int64_t side = 1 + filters % 3;
+      tester.filters(filters).channels(side == 1 ? 64 : 7 + filters % 2).kernel(side, side);
+      check_every_variant(tester.pad(side / 2).epilogue(static_cast<Epilogue>(filters / 3 % 3)));
+      check_every_variant(tester.channels(40).kernel(1, 1).pad(0));
+    }
+    // Several chunks of channels, whose sums pass through the output.
+    check_every_variant(tester.filters(24).channels(1400).kernel(3, 3).pad(1).threads(2));
+  }
+}
+
+TEST(Direct, PadsFewFiltersToHalfAVectorWithAvx512) {
+  if (simd_vector_bytes() != 64) GTEST_SKIP() << "needs AVX-512";
+  const auto tester = ConvTester().size(4, 5).channels(96).filters(24);
+  EXPECT_EQ(make_direct(tester.problem())->info().packed_weight_bytes, 4 * 96 * 24);
 }
 
 TEST(Direct, EveryVariantFusesItsEpilogue) {

@@ -73,8 +73,9 @@ struct FilterLanes<T, 2> {
 
 // Whether a step is too short to hide the cost of the loops around it.
 template <typename Step>
-inline constexpr bool kHasShortSteps =
-    SYSTOLAB_X86_BITS == 256 && Step::kFormat <= WordFormat::kFloatByBf16;
+inline constexpr bool kHasShortSteps = (SYSTOLAB_X86_BITS == 256 &&
+                                        Step::kFormat <= WordFormat::kFloatByBf16) ||
+                                       Step::kForm == TileForm::kTwoWords;
 
 template <typename Step, int kRows, int kVectors>
 class RegisterTile {
@@ -300,18 +301,19 @@ HWY_NOINLINE HWY_FLATTEN void run_any_tiles(TileJob& job) {
 
 template <typename Step, int kRows, int kVectors>
 HWY_FLATTEN void run_tiles(TileJob& job) {
-  // Over few channels, the tests around each of AVX2's tiles cost 4%. A copy of the job whose
+  // Over few channels, the tests around a tile of short steps cost 4%. A copy of the job whose
   // fields are constants lets the compiler drop them.
   constexpr int kTurns = RegisterTile<Step, kRows, kVectors>::kTurns;
+  constexpr int64_t kFilters = kLanes / words_per_step(Step::kForm);
   if constexpr (kHasShortSteps<Step> && kRows * kVectors >= 8) {
     if (job.segments.size() == 1 && job.steps % kTurns == 0 && !job.accumulate &&
-        job.last_lanes == kLanes) {
+        job.last_lanes == kFilters) {
       const Segment segment = job.segments[0];
       TileJob plain = job;
       plain.segments = {&segment, 1};
       plain.steps &= -kTurns;
       plain.accumulate = false;
-      plain.last_lanes = kLanes;
+      plain.last_lanes = kFilters;
       run_each_tile<Step, kRows, kVectors>(plain);
       job.prefetch = plain.prefetch;
       return;
