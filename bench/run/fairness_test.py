@@ -34,7 +34,7 @@ def test_every_peer_runs_on_our_instruction_set(systolab, flags, target):
     assert found == expected
 
 
-@pytest.mark.parametrize("narrow", [None, "AVX2", "SSE3"])
+@pytest.mark.parametrize("narrow", [None, "AVX2", "SSE3", "SSE2", "SCALAR"])
 def test_the_summary_names_a_peer_that_was_held_back(systolab, narrow):
     document = systolab.results("run", LAYER, "--impl", "direct,img2col-openblas", *QUICK)
     for row in document["results"] + document["totals"]:

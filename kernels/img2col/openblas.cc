@@ -24,14 +24,18 @@ struct OpenBlasCore {
   std::string_view simd_target;
 };
 
-constexpr std::array<OpenBlasCore, 8> kOpenBlasCores = {{{"SkylakeX", "AVX3"},
-                                                         {"Cooperlake", "AVX3"},
-                                                         {"SapphireRapids", "AVX3"},
-                                                         {"Haswell", "AVX2"},
-                                                         {"Zen", "AVX2"},
-                                                         {"Sandybridge", "AVX"},
-                                                         {"Nehalem", "SSE4"},
-                                                         {"Prescott", "SSE3"}}};
+constexpr std::array<OpenBlasCore, 12> kOpenBlasCores = {{{"SkylakeX", "AVX3"},
+                                                          {"Cooperlake", "AVX3"},
+                                                          {"SapphireRapids", "AVX3"},
+                                                          {"Haswell", "AVX2"},
+                                                          {"Zen", "AVX2"},
+                                                          {"Sandybridge", "AVX"},
+                                                          {"Nehalem", "SSE4"},
+                                                          {"Penryn", "SSE4"},
+                                                          {"Core2", "SSSE3"},
+                                                          {"Atom", "SSSE3"},
+                                                          {"Barcelona", "SSE3"},
+                                                          {"Prescott", "SSE3"}}};
 
 const char* core_for_simd_target() {
 #ifdef __x86_64__

@@ -71,8 +71,8 @@ Table cpu_total_table(const Contest& contest) {
 
 // A library may be held back from outside, as OpenBLAS is by OPENBLAS_CORETYPE.
 std::vector<std::string> narrower_target_notes(const Entrants& totals) {
-  constexpr std::array<std::string_view, 6> kWidestFirst = {"AVX3", "AVX2",  "AVX",
-                                                            "SSE4", "SSSE3", "SSE3"};
+  constexpr std::array<std::string_view, 8> kWidestFirst = {"AVX3",  "AVX2", "AVX",  "SSE4",
+                                                            "SSSE3", "SSE3", "SSE2", "SCALAR"};
   const auto rank = [&](const Row* row) {
     const std::string target = row != nullptr ? (*row)[kKey.simd_target].value_or("") : "";
     return std::ranges::find(kWidestFirst, target) - kWidestFirst.begin();
