@@ -221,7 +221,7 @@ TEST(Direct, PixelLanesCoverPlanesOfSeveralBlocks) {
   check_every_variant(tester.stride(1, 1).channels(21).kernel(1, 1).pad(0));
 }
 
-TEST(Direct, FewFiltersOfEveryCountAndType) {
+TEST(Direct, TakesFewFiltersInEachType) {
   for (const DType dtype : {DType::kF32, DType::kBf16, DType::kI8}) {
     auto tester = ConvTester().dtype(dtype).size(4, 5);
     for (int64_t filters = 1; filters <= 72; filters += filters < 33 ? 3 : 13) {

@@ -13,7 +13,10 @@ QUICK = ("--repetitions", "3", "--min-time", "0.001")
 TARGET_OF_CORE = (
     dict.fromkeys(("skylakex", "cooperlake", "sapphirerapids"), "AVX3")
     | dict.fromkeys(("haswell", "zen"), "AVX2")
-    | {"sandybridge": "AVX", "nehalem": "SSE4", "prescott": "SSE3"}
+    | {"sandybridge": "AVX"}
+    | dict.fromkeys(("nehalem", "penryn"), "SSE4")
+    | dict.fromkeys(("core2", "atom"), "SSSE3")
+    | dict.fromkeys(("barcelona", "prescott"), "SSE3")
 )
 
 pytestmark = pytest.mark.skipif("avx2" not in FLAGS, reason="the CPU has one width of vector")

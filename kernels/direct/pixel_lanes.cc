@@ -73,6 +73,10 @@ class PixelLanes : public Convolution {
 
   bool is_bf16() const { return problem_.dtype == DType::kBf16; }
   bool gathers() const { return !is_plain_pointwise(shape()); }
+  // In the input of a plain 1x1 layer, for its first channel.
+  int64_t offset_of(int64_t image, int64_t pixel) const {
+    return image * shape().k() * plane_ + pixel;
+  }
   int64_t scratch_words() const {
     return is_bf16() || gathers() ? block_panels_ * words_ * panels_.width() : 0;
   }
@@ -100,7 +104,7 @@ class PixelLanes : public Convolution {
       expand_to_columns(shape(), input, 0, {first, first + count}, scratch);
       return {copy, width, count};
     }
-    const int64_t first = image * shape().k() * plane_ + pixel;
+    const int64_t first = offset_of(image, pixel);
     if (!is_bf16()) return {input.bytes() + first * kWordBytes, width, plane_};
     for (int64_t i = 0; i < block.count(); ++i) {
       pair_planes(input.data<uint16_t>() + first + i * width, plane_, shape().k(), width,
@@ -111,7 +115,7 @@ class PixelLanes : public Convolution {
 
   void run_block(int64_t image, IndexRange block, const Tensor& input, float* scratch,
                  Tensor& output) const {
-    const int64_t k = shape().k(), pixel = panels_.first_filter(block.begin);
+    const int64_t pixel = panels_.first_filter(block.begin);
     const int64_t vectors = panels_.vectors(block.begin), width = vectors * kernels_.lanes;
     const Planes planes = planes_of(image, block, input, scratch);
     const Segment whole = {};
@@ -134,7 +138,7 @@ class PixelLanes : public Convolution {
     // each step.
     const int64_t bytes = element_bytes(problem_.dtype);
     const uintptr_t source =
-        reinterpret_cast<uintptr_t>(input.bytes()) + (image * k * plane_ + pixel) * bytes;
+        reinterpret_cast<uintptr_t>(input.bytes()) + offset_of(image, pixel) * bytes;
     const int64_t lines = gathers() ? 0 : ceil_div(width * bytes, kCacheLineBytes);
     const int64_t halves = channels_per_word(kernels_.format);
     int64_t done = 0;
@@ -168,7 +172,7 @@ class PixelLanes : public Convolution {
 std::unique_ptr<Convolution> make_pixel_lanes_direct(const ConvProblem& problem,
                                                      const TileKernels& kernels,
                                                      Blocking blocking) {
-  // Past this, transposing the sums costs less than gathering every tap.
+  // Gathering costs more with each tap, and transposing the sums, which it saves, does not.
   constexpr int64_t kMostGatheredTaps = 256;
   const ConvShape& shape = problem.shape;
   const bool takes_shape = problem.dtype == DType::kF32

@@ -74,7 +74,7 @@ struct FilterLanes<T, 2> {
 // Whether a step is too short to hide the cost of the loops around it.
 template <typename Step>
 inline constexpr bool kHasShortSteps = (SYSTOLAB_X86_BITS == 256 &&
-                                        Step::kFormat <= WordFormat::kFloatByBf16) ||
+                                        channels_per_word(Step::kFormat) == 1) ||
                                        Step::kForm == TileForm::kTwoWords;
 
 template <typename Step, int kRows, int kVectors>
@@ -331,18 +331,18 @@ void add_tile_kernels(TileKernels& kernels, std::integer_sequence<int, kRow...> 
 // Sums take three quarters of the registers; the rest hold weights, an input and a product. A fused
 // multiply-add needs no product, which on AVX2 makes room for a third vector.
 template <typename Step>
-inline constexpr int kMaxVectors =
-    SYSTOLAB_X86_BITS == 256 &&
-            Step::kFormat == WordFormat::kFloat&& Step::kForm == TileForm::kUsual
-        ? 3
-        : kRegisters / 8;
+constexpr int max_vectors_of() {
+  const bool is_plain_float =
+      Step::kFormat == WordFormat::kFloat && Step::kForm == TileForm::kUsual;
+  return SYSTOLAB_X86_BITS == 256 && is_plain_float ? 3 : kRegisters / 8;
+}
 
-template <typename Step, int kVectors = kMaxVectors<Step>>
+template <typename Step, int kVectors = max_vectors_of<Step>()>
 TileKernels tile_kernels_of() {
   if constexpr (kVectors == 0) {
     return {{.lanes = kLanes / words_per_step(Step::kForm),
              .usual_vectors = kRegisters / 8,
-             .max_vectors = kMaxVectors<Step>},
+             .max_vectors = max_vectors_of<Step>()},
             Step::kFormat,
             Step::kForm};
   } else {
